@@ -1,0 +1,47 @@
+/* proto/text.h: making other people's bytes into text, and numbers into words.
+ * Text from outside is cleaned once, where it comes in. From there on it is a valid UTF-8 C string,
+ * which may still hold control characters: each output escapes those in its own way. */
+#pragma once
+#include <stdio.h>
+
+#include "proto/mem.h"
+
+#define TEXT_INVALID UINT32_MAX
+
+/* Strictly decodes the character at `bytes` and returns its size. A bad byte has size 1, and is TEXT_INVALID.
+ */
+size_t text_decode(const char *bytes, size_t length, uint32_t *ret);
+/* The length of the longest prefix that is valid UTF-8 without a NUL. */
+size_t text_valid_length(const char *bytes, size_t length);
+/* Appends `bytes`, with U+FFFD for each NUL and each invalid byte. */
+void text_add_clean(struct buffer *buffer, const char *bytes, size_t length);
+char *text_clean(struct arena *arena, const char *bytes, size_t length);
+/* The longest length up to `most` that does not cut a character. */
+size_t text_cut(const char *text, size_t length, size_t most);
+
+enum text_lines { TEXT_ONE_LINE, TEXT_KEEP_LINES };
+/* Writes text that cannot steer a terminal or a CI runner: control characters become their pictures (ESC is
+ * U+241B), and a leading `::` and any `##[` or `##vso[` are broken by a zero-width space.
+ * With TEXT_KEEP_LINES, every line that is not empty starts with `indent`. */
+void text_put_safe(FILE *out, const char *text, enum text_lines lines, const char *indent);
+
+bool text_starts(const char *text, const char *prefix);
+bool text_ends(const char *text, const char *suffix);
+/* Null equals only null. */
+bool text_equal(const char *a, const char *b);
+/* The position of `word` among `names`, which may hold nulls, or -1. */
+int text_index(const char *const *names, size_t count, const char *word);
+/* "" for one, else "s". */
+const char *text_plural(int64_t count);
+
+/* Returned by value, so that `text_duration(ms).text` can be an argument. */
+struct short_text {
+    char text[40];
+};
+
+/* "850 ms", "12.3 s", "4m 05s", "1h 02m". */
+struct short_text text_duration(double ms);
+/* "512 B", "3.4 MB", "1.2 GB". */
+struct short_text text_bytes(int64_t bytes);
+/* "exit status 3" or "SIGABRT". */
+struct short_text text_exit(int64_t exit_code, int64_t signal);
