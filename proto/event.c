@@ -58,7 +58,7 @@ static void write_field(struct json_writer *writer, const struct event_field *fi
         json_put_string(writer, field->key, text);
 }
 
-void event_write(struct json_writer *writer, const struct event *event)
+void event_write(struct json_writer *writer, const struct run_event *event)
 {
     const struct event_shape *shape = &event_shapes[event->type];
     json_open_object(writer, NULL);
@@ -92,13 +92,13 @@ enum event_type event_peek(const char *line, size_t length)
 
 struct reading {
     struct arena *arena;
-    struct event *event;
+    struct run_event *event;
     const struct event_field *list; /* the one that is open */
     id_vec ids;
     string_vec strings;
 };
 
-static void *value_of(struct event *event, const struct event_field *field)
+static void *value_of(struct run_event *event, const struct event_field *field)
 {
     return (char *)event + field->offset;
 }
@@ -158,7 +158,7 @@ static bool has_key(const struct json_token *token, const char *key)
 
 static void read_member(struct reading *reading, const struct json_token *token)
 {
-    struct event *event = reading->event;
+    struct run_event *event = reading->event;
     if (has_key(token, "run") && token->kind == JSON_STRING) {
         event->run = text_clean(reading->arena, token->text, token->length);
     } else if (has_key(token, "seq")) {
@@ -188,9 +188,9 @@ static int on_token(void *user, const struct json_token *token, struct error *er
     return 0;
 }
 
-int event_read(struct arena *arena, const char *line, size_t length, struct event *ret, struct error *err)
+int event_read(struct arena *arena, const char *line, size_t length, struct run_event *ret, struct error *err)
 {
-    *ret = (struct event){ .type = event_peek(line, length) };
+    *ret = (struct run_event){ .type = event_peek(line, length) };
     for (const struct event_field *field = event_shapes[ret->type].fields; field && field->key; field++) {
         if (field->kind == FIELD_INT)
             *(int64_t *)value_of(ret, field) = UNMEASURED;

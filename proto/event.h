@@ -57,7 +57,7 @@ struct string_list {
     size_t count;
 };
 
-struct event {
+struct run_event {
     enum event_type type;
     const char *run;
     int64_t seq; /* from 1 */
@@ -97,9 +97,10 @@ struct event {
 const char *event_type_name(enum event_type type);
 
 /* One line, with `type` as its first key. */
-void event_write(struct json_writer *writer, const struct event *event);
+void event_write(struct json_writer *writer, const struct run_event *event);
 /* Strings and lists go into `arena`. A type that this version does not know is EVENT_UNKNOWN, and no error.
  */
-int event_read(struct arena *arena, const char *line, size_t length, struct event *ret, struct error *err);
+int event_read(struct arena *arena, const char *line, size_t length, struct run_event *ret,
+               struct error *err);
 /* The type of a line that event_write wrote, without parsing it. */
 enum event_type event_peek(const char *line, size_t length);

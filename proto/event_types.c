@@ -1,12 +1,12 @@
 #include "proto/event_types.h"
 
 /* clang-format off */
-#define FIELD(key, kind, member) { key, kind, offsetof(struct event, member), NULL, 0 }
+#define FIELD(key, kind, member) { key, kind, offsetof(struct run_event, member), NULL, 0 }
 #define INT(key, member)     FIELD(key, FIELD_INT, member)
 #define REAL(key, member)    FIELD(key, FIELD_REAL, member)
 #define BOOL(key, member)    FIELD(key, FIELD_BOOL, member)
 #define STRING(key, member)  FIELD(key, FIELD_STRING, member)
-#define WORD(key, member, names) { key, FIELD_WORD, offsetof(struct event, member), names, LENGTH(names) }
+#define WORD(key, member, names) { key, FIELD_WORD, offsetof(struct run_event, member), names, LENGTH(names) }
 #define SHAPE(name, ...) { name, (const struct event_field[]){ __VA_ARGS__, { 0 } } }
 
 #define TEST   INT("test", test), STRING("name", name)

@@ -7,7 +7,7 @@ enum field_kind { FIELD_INT, FIELD_REAL, FIELD_BOOL, FIELD_STRING, FIELD_WORD, F
 struct event_field {
     const char *key;
     enum field_kind kind;
-    size_t offset; /* in struct event */
+    size_t offset; /* in struct run_event */
     const char *const *words;
     size_t word_count;
 };

@@ -76,7 +76,7 @@ struct order {
 /* Good until the next step. Record the events first, then carry out the orders. Events lack run, seq and at.
  */
 struct step {
-    VEC(struct event) events;
+    VEC(struct run_event) events;
     VEC(struct order) orders;
     int64_t wake_ms; /* when to send FACT_TICK, or CLOCK_NEVER */
     bool done;       /* no pass is open, and no host or restart is under way */

@@ -19,7 +19,7 @@ struct resources_spec {
     char *const *environment; /* the client's, with BOBCAT_RUN_ID and BOBCAT_RUN_OWNER */
 
     /* resource_ready, resource_down, resource_restarted and notice. */
-    void (*on_event)(void *user, struct event *event);
+    void (*on_event)(void *user, struct run_event *event);
     /* After resource_down, when auto-restart is on. */
     void (*on_down)(void *user, unsigned resource, int lane);
     /* `problem` is null, or tells of every failure together. */

@@ -9,7 +9,7 @@ struct result;
 /* A live run lends its suite, which is not copied: test_discovered for an id that is already in the table
  * only makes that test known. With null, the result builds a table of its own. */
 struct result *result_new(struct suite *suite);
-void result_fold(struct result *result, const struct event *event);
+void result_fold(struct result *result, const struct run_event *event);
 /* For a journal that has no run_finished. Open tests get the verdict that their attempts allow, and the exit
  * code is 2. */
 void result_cut_short(struct result *result, const char *reason);
@@ -17,5 +17,5 @@ void result_drop(struct result **result);
 
 /* run_finished as things stand: the exit code, the counts and the wall time up to the latest event. Selecting
  * no test gives 2, unless tests_planned allowed it. */
-struct event result_finished_event(const struct result *result);
-struct event result_heartbeat_event(const struct result *result, int64_t now_ms);
+struct run_event result_finished_event(const struct result *result);
+struct run_event result_heartbeat_event(const struct result *result, int64_t now_ms);
