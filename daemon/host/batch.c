@@ -91,6 +91,7 @@ void batch_drop(struct batch **batch)
         return;
     descriptor_drop(&gone->file);
     free(gone->marks);
+    free(gone->next_rows.items);
     free(gone->arguments.items);
     free(gone->uids.items);
     map_drop(&gone->other_uids);

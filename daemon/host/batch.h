@@ -23,6 +23,7 @@ struct batch {
     string_vec arguments, uids;
     int file; /* that an argument names, or -1 */
 
+    id_vec next_rows;      /* tests that have started again after a result */
     struct map other_uids; /* to the test that each is booked on */
     struct arena arena;
 };

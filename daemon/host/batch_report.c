@@ -151,6 +151,21 @@ static void report_unasked(struct batch *batch, uint32_t id, const struct node *
     callbacks->stray_error(user, &result);
 }
 
+/* Left in flight, a row that was never run would be taken for a stall. */
+static void close_abandoned_rows(struct batch *batch, uint32_t id, const struct host_callbacks *callbacks,
+                                 void *user)
+{
+    const struct test *tests = batch->program->suite->tests.items;
+    size_t kept = 0;
+    VEC_EACH (open, &batch->next_rows) {
+        if (tests[*open].class_name != tests[id].class_name)
+            batch->next_rows.items[kept++] = *open;
+        else if (*open != id)
+            callbacks->test_finished(user, &(struct host_result){ .test = *open, .duration_ms = -1 });
+    }
+    batch->next_rows.count = kept;
+}
+
 void batch_report(struct batch *batch, const struct node *node, const struct host_callbacks *callbacks,
                   void *user)
 {
@@ -164,6 +179,9 @@ void batch_report(struct batch *batch, const struct node *node, const struct hos
             report_unasked(batch, id, node, callbacks, user);
         return;
     }
+    close_abandoned_rows(batch, id, callbacks, user);
+    if (starts && batch->marks[id] & MARK_HEARD && batch->program->framework->abandons_rows)
+        VEC_PUSH(&batch->next_rows, id);
     batch->marks[id] |= MARK_HEARD;
     if (starts) {
         callbacks->test_started(user, id);

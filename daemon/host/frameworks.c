@@ -21,6 +21,7 @@ static const struct framework frameworks[] = {
         .select = xunit_select,
         .names_exclude_uids = true,
         .explicit_option = "--explicit",
+        .abandons_rows = true,
     },
     {
         .name = "TUnit",

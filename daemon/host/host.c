@@ -1,52 +1,12 @@
 #include "daemon/host/host.h"
 
-#include <glob.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "daemon/host/batch.h"
 #include "daemon/host/discovery.h"
-#include "daemon/host/link.h"
-#include "daemon/host/listing.h"
+#include "daemon/host/host_inside.h"
 #include "proto/clock.h"
-#include "proto/text.h"
 
-enum { EXIT_GRACE_MS = 5000, COMPLAINTS_MOST_BYTES = 64 * 1024 };
-
-enum host_state {
-    STATE_NEW,
-    STATE_LISTING, /* xUnit's own listing, in a process of its own */
-    STATE_CONNECTING,
-    STATE_IDLE,
-    STATE_DISCOVERING,
-    STATE_SORTING_OUT, /* the second discovery, which leaves out the explicit tests */
-    STATE_RUNNING,
-    STATE_LEAVING, /* told to exit */
-    STATE_DYING,   /* killed, or gone wrong */
-    STATE_ENDED,
-};
-
-struct host {
-    struct event_base *base;
-    struct host_spec spec;
-    const char *results_folder; /* the one in use */
-    struct event *step, *deadline;
-
-    /* What the caller has asked for. `advance` acts on it, from the event loop. */
-    bool to_discover, released;
-    struct batch *batch;
-
-    enum host_state state;
-    enum host_ending ending; /* from STATE_LEAVING on, or once there is a problem */
-    struct buffer problem, complaints;
-    struct process *process;
-    struct link *link;
-    bool hung_up;
-    pid_t pid;
-    int64_t launched_ms, start_ms;
-    struct listing listing;
-    struct arena arena;
-};
+enum { EXIT_GRACE_MS = 5000 };
 
 static void set_deadline(struct host *host, int64_t ms)
 {
@@ -65,31 +25,6 @@ static void warn(struct host *host, const char *message)
     host->spec.callbacks->warning(host->spec.user, message);
 }
 
-/* The first cause stands, and what follows a finished job changes nothing. */
-static bool settle(struct host *host, enum host_ending ending)
-{
-    if (host->state >= STATE_LEAVING)
-        return false;
-    host->state = STATE_DYING;
-    host->ending = ending;
-    event_del(host->deadline);
-    return true;
-}
-
-static enum host_ending failure_ending(const struct host *host)
-{
-    return host->state <= STATE_IDLE ? HOST_NEVER_READY : HOST_DIED;
-}
-
-static const char *activity(const struct host *host)
-{
-    if (host->state == STATE_CONNECTING)
-        return "before it connected";
-    if (host->state == STATE_IDLE)
-        return "before it was asked for any test";
-    return host->state == STATE_RUNNING ? "while it ran tests" : "during discovery";
-}
-
 static void leave(struct host *host)
 {
     host->state = STATE_LEAVING;
@@ -98,91 +33,10 @@ static void leave(struct host *host)
     set_deadline(host, EXIT_GRACE_MS);
 }
 
-/* A runtime that is killed leaves the endpoints of its debugger and diagnostics behind. */
-static void remove_endpoints(const struct host *host)
-{
-    static const char *const kinds[] = { "dotnet-diagnostic", "clr-debug-pipe" };
-    const char *folder = "/tmp";
-    for (char *const *variable = host->spec.environment; *variable; variable++)
-        if (text_starts(*variable, "TMPDIR=/"))
-            folder = *variable + strlen("TMPDIR=");
-    for (size_t i = 0; i < LENGTH(kinds); i++) {
-        AUTO_FREE char *pattern = xasprintf("%s/%s-%d-*", folder, kinds[i], host->pid);
-        glob_t found = { 0 };
-        glob(pattern, GLOB_NOSORT, NULL, &found);
-        for (size_t j = 0; j < found.gl_pathc; j++)
-            unlink(found.gl_pathv[j]);
-        globfree(&found);
-    }
-}
-
-static void add_paragraph(struct buffer *text, const char *paragraph)
-{
-    if (*paragraph)
-        buffer_printf(text, "%s%s", text->length == 0 || text_ends(text->bytes, "\n") ? "" : "\n", paragraph);
-}
-
-/* `process` is null if there was none. */
-static void finish(struct host *host, const struct process_end *process)
-{
-    const struct program *program = host->spec.program;
-    SCOPED(buffer_drop) struct buffer output = { 0 }, problem = { 0 };
-    struct host_end end = {
-        .ending = host->ending,
-        .process =
-            process ? *process : (struct process_end){ .exit_code = -1, .peak_bytes = -1, .output = "" },
-        .start_ms = (double)host->start_ms,
-    };
-    add_paragraph(&output, end.process.output);
-    add_paragraph(&output, buffer_text(&host->complaints));
-    if (host->problem.length > 0) {
-        buffer_printf(&problem, "%s %s", program->name, host->problem.bytes);
-        if (process && !process->failure)
-            add_paragraph(&problem, output.length > 0 ? "It printed:" : "It printed nothing.");
-        add_paragraph(&problem, buffer_text(&output));
-        end.problem = problem.bytes;
-    }
-    end.process.output = buffer_text(&output);
-    host->state = STATE_ENDED;
-    event_del(host->deadline);
-    link_drop(&host->link);
-    if (host->results_folder)
-        rmdir(host->results_folder);
-    if (end.process.signal && program->folder)
-        remove_endpoints(host);
-    host->spec.callbacks->ended(host->spec.user, &end);
-}
-
 static void fail_to_start(struct host *host, const char *reason)
 {
-    settle(host, HOST_NEVER_READY);
-    buffer_printf(&host->problem, "could not be started: %s", reason);
+    host_blame_start(host, reason);
     wake(host);
-}
-
-static void add_advice(struct host *host)
-{
-    buffer_printf(&host->problem, "\nIs it a Microsoft.Testing.Platform host? %s",
-                  host->spec.program->framework->switch_on);
-}
-
-static void explain_exit(struct host *host, const struct process_end *end)
-{
-    enum { BAD_COMMAND_LINE = 5 };
-    const char *when = activity(host);
-    bool never_connected = host->state == STATE_CONNECTING;
-    if (!settle(host, failure_ending(host)))
-        return;
-    if (end->failure) {
-        buffer_printf(&host->problem, "could not be started: %s", end->failure);
-        return;
-    }
-    buffer_printf(&host->problem, "ended with %s %s.", text_exit(end->exit_code, end->signal).text, when);
-    if (never_connected && end->exit_code == BAD_COMMAND_LINE &&
-        host->spec.program->arguments.words.count > 0)
-        buffer_printf(&host->problem, "\nThat status means that it does not accept the host arguments.");
-    else if (never_connected && !end->signal && host->spec.program->suite->tests.count == 0)
-        add_advice(host);
 }
 
 static void on_process_start(void *user, pid_t pid)
@@ -196,8 +50,8 @@ static void on_process_end(void *user, const struct process_end *end)
 {
     struct host *host = user;
     link_drain(host->link);
-    explain_exit(host, end);
-    finish(host, end);
+    host_blame_exit(host, end);
+    host_finish(host, end);
 }
 
 static void on_ready(void *user, pid_t pid)
@@ -232,13 +86,6 @@ static int on_node(void *user, struct node *node, struct error *err)
         batch_report(host->batch, node, host->spec.callbacks, host->spec.user);
     }
     return 0;
-}
-
-static void on_logged(void *user, const char *text)
-{
-    struct host *host = user;
-    if (host->complaints.length < COMPLAINTS_MOST_BYTES)
-        add_paragraph(&host->complaints, text);
 }
 
 static void complete_discovery(struct host *host)
@@ -297,28 +144,33 @@ static void take_results(struct host *host)
 static void on_answered(void *user, const char *error)
 {
     struct host *host = user;
-    const char *when = activity(host);
-    if (error && settle(host, HOST_DIED)) {
-        buffer_printf(&host->problem, "answered with an error %s.", when);
-        add_paragraph(&host->complaints, *error ? error : "The request was cancelled.");
+    if (host->state >= STATE_LEAVING)
+        return;
+    if (error) {
+        host_blame_answer(host, error);
         link_say_exit(host->link);
         set_deadline(host, EXIT_GRACE_MS);
     } else if (host->state == STATE_RUNNING) {
         take_results(host);
-    } else if (host->state < STATE_LEAVING) {
+    } else {
         take_discovery(host);
     }
+}
+
+static void on_logged(void *host, const char *text)
+{
+    host_complain(host, text);
 }
 
 static void on_lost(void *user, const char *nonsense)
 {
     struct host *host = user;
-    const char *when = activity(host);
-    if (nonsense && settle(host, failure_ending(host))) {
-        buffer_printf(&host->problem, "was stopped %s, because its messages could not be used.", when);
-        add_paragraph(&host->complaints, arena_printf(&host->arena, "bobcatd: %s", nonsense));
+    if (host->state >= STATE_LEAVING)
+        return;
+    if (nonsense) {
+        host_blame_nonsense(host, nonsense);
         process_kill(host->process);
-    } else if (host->state < STATE_LEAVING) {
+    } else {
         /* Its exit status is about to say more. */
         host->hung_up = true;
         set_deadline(host, EXIT_GRACE_MS);
@@ -329,22 +181,11 @@ static void on_deadline(evutil_socket_t fd, short what, void *user)
 {
     (void)fd, (void)what;
     struct host *host = user;
-    const char *when = activity(host);
-    bool never_connected = host->state == STATE_CONNECTING;
     if (host->state == STATE_LEAVING) {
         host->spec.callbacks->lingering(host->spec.user);
         return;
     }
-    if (host->hung_up && settle(host, failure_ending(host))) {
-        buffer_printf(&host->problem, "closed its connection %s, and did not exit.", when);
-        add_paragraph(&host->complaints, "bobcatd: the host closed its connection, and did not exit");
-    } else if (settle(host, HOST_TIMED_OUT)) {
-        buffer_printf(&host->problem, "did not %s within the start-timeout of %s.",
-                      never_connected ? "connect" : "finish discovery",
-                      text_duration((double)host->spec.program->settings->start_timeout_ms).text);
-        if (never_connected)
-            add_advice(host);
-    }
+    host_blame_deadline(host);
     process_kill(host->process);
 }
 
@@ -409,9 +250,9 @@ static void on_listing_end(void *user, const struct process_end *end)
         }
         host->start_ms = clock_monotonic_ms() - host->launched_ms;
         complete_discovery(host);
-        settle(host, HOST_FINISHED);
+        host_settle(host, HOST_FINISHED);
     }
-    finish(host, end);
+    host_finish(host, end);
 }
 
 static void launch_listing(struct host *host)
@@ -445,12 +286,12 @@ static void advance(evutil_socket_t fd, short what, void *user)
     bool needless = host->released || (host->batch && host->batch->futile);
     /* One that has not yet connected can be told nothing, and has nothing to lose. */
     if (host->state <= STATE_CONNECTING && needless) {
-        settle(host, HOST_FINISHED);
+        host_settle(host, HOST_FINISHED);
         if (host->process)
             process_kill(host->process);
     }
     if (host->state == STATE_DYING && !host->process)
-        finish(host, NULL);
+        host_finish(host, NULL);
     else if (host->state == STATE_NEW && host->to_discover && host->spec.program->framework->lists_natively)
         launch_listing(host);
     else if (host->state == STATE_NEW)
@@ -505,7 +346,7 @@ void host_kill(struct host *host)
 {
     if (host->state == STATE_ENDED)
         return;
-    settle(host, HOST_KILLED);
+    host_settle(host, HOST_KILLED);
     event_del(host->deadline);
     if (host->process)
         process_kill(host->process);

@@ -32,10 +32,10 @@ struct host;
 /* Strings are clean, bounded, and good only during the callback. */
 struct host_result {
     uint32_t test;
-    enum outcome outcome;
-    double duration_ms; /* -1 when not given */
-    bool superseded;    /* the framework retries it */
-    const char *row;    /* the name that the host gave, where it is not the test's own */
+    enum outcome outcome; /* OUTCOME_NONE says only that the test is no longer in flight */
+    double duration_ms;   /* -1 when not given */
+    bool superseded;      /* the framework retries it */
+    const char *row;      /* the name that the host gave, where it is not the test's own */
     const char *error, *stack_trace, *output;
 };
 

@@ -1,0 +1,1 @@
+$(BUILD)/tests/unit/host_conversation: | $(BUILD)/simhost
