@@ -72,11 +72,15 @@ static void read_collection(struct listing *listing, struct test *test, const st
         object = decode(&listing->scratch, field_of(object, path[depth]));
     }
     const char *name = decode(&listing->scratch, field_of(object, "dn:"));
-    if (text_starts(name, MADE_UP_PREFIX) && !strstr(name, MADE_UP_ID))
+    const char *id = strstr(name, MADE_UP_ID);
+    bool made_up = text_starts(name, MADE_UP_PREFIX);
+    if (made_up && !id)
         return;
     name = *name ? name : json_get_string(line, "TestCollectionUniqueID");
-    if (name)
-        test->collection = suite_intern(&listing->tests, text_clean(&listing->scratch, name, strlen(name)));
+    if (name) {
+        size_t length = made_up ? (size_t)(id - name) : strlen(name);
+        test->collection = suite_intern(&listing->tests, text_clean(&listing->scratch, name, length));
+    }
 }
 
 static const char *text_of(struct listing *listing, const struct json *value)

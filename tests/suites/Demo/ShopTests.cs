@@ -1,9 +1,7 @@
 using Xunit;
-using Xunit.Sdk;
-using Xunit.v3;
 
 // Like most suites that share a database, this one cannot run its classes side by side in one process.
-[assembly: Parallelization(Mode = ParallelMode.None)]
+[assembly: CollectionBehavior(CollectionBehavior.CollectionPerAssembly)]
 
 namespace Shop;
 

@@ -144,6 +144,18 @@ public class Refunds
     }
 }
 
+public class Picking
+{
+    [Test] public void Picks() => Probe.Ran(this);
+}
+
+public abstract class AfterPicking<T>
+{
+    [Test, DependsOn(typeof(Picking))] public void Packs() => Probe.Ran(this);
+}
+
+[InheritsTests] public class Packing : AfterPicking<int>;
+
 public class Fixtures
 {
     [Before(HookType.Class)] public static void Start() => Probe.FailOn("class-setup");

@@ -41,7 +41,11 @@ public class OnlyExplicit
 
 public class Rows
 {
-    public static IEnumerable<object[]> OpaqueRows() => [[new Opaque(1)], [new Opaque(2)], [new Opaque(3)]];
+    public static IEnumerable<object[]> OpaqueRows()
+    {
+        Console.Write("data sources may print, even into a listing");
+        return [[new Opaque(1)], [new Opaque(2)], [new Opaque(3)]];
+    }
 
     public static IEnumerable<TheoryDataRow<int>> MarkedRows() =>
         [new(1), new(2) { Explicit = true }, new TheoryDataRow<int>(3).WithTrait("Category", "Db")];
@@ -126,6 +130,21 @@ public class Orders
 public class Refunds
 {
     [Fact] public void Returns() => Probe.Ran(this);
+}
+
+[CollectionDefinition]
+public class Warehouse;
+
+[Collection<Warehouse>]
+public class Picking
+{
+    [Fact] public void Picks() => Probe.Ran(this);
+}
+
+[Collection<Warehouse>]
+public class Packing
+{
+    [Fact] public void Packs() => Probe.Ran(this);
 }
 
 [CollectionDefinition("Serial", DisableParallelization = true)]
