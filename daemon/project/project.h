@@ -14,12 +14,13 @@ struct project_context {
 };
 
 struct executable {
-    const char *suite;     /* the assembly's name */
-    const char *framework; /* null when the target was the executable itself */
-    const char *path;      /* of the executable or .dll; it exists only after the build */
-    const char *project;   /* null when there is nothing to build */
-    const char *solution;  /* that the project was found in, or null */
-    const char *problem;   /* if set, why this suite cannot run, and the fix; only `suite` is sure then */
+    const char *suite;                    /* the assembly's name */
+    const char *framework;                /* null when the target was the executable itself */
+    const char *path;                     /* of the executable or .dll; it exists only after the build */
+    const char *project;                  /* null when there is nothing to build */
+    const char *solution;                 /* that the project was found in, or null */
+    const char *configuration, *platform; /* which a solution may choose for each project */
+    const char *problem; /* if set, why this suite cannot run, and the fix; only `suite` is sure then */
 };
 
 typedef VEC(struct executable) executable_vec;

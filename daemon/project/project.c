@@ -1,0 +1,164 @@
+#include "daemon/project/project.h"
+
+#include <string.h>
+
+#include "daemon/project/dotnet.h"
+#include "daemon/project/judge.h"
+#include "daemon/project/target.h"
+#include "proto/file.h"
+#include "proto/text.h"
+
+static const char *stem_of(struct arena *arena, const char *path)
+{
+    const char *name = basename(path);
+    bool has_extension = text_ends(name, ".dll") || target_kind_of(name) != TARGET_PROGRAM;
+    return text_clean(arena, name, has_extension ? (size_t)(strrchr(name, '.') - name) : strlen(name));
+}
+
+static struct executable executable_of(struct arena *arena, const struct evaluation *evaluation,
+                                       const char *solution)
+{
+    return (struct executable){ .suite = evaluation->of[PROPERTY_ASSEMBLY],
+                                .framework = evaluation->of[PROPERTY_FRAMEWORK],
+                                .path = judge_program(evaluation),
+                                .project = evaluation->of[PROPERTY_PROJECT],
+                                .solution = solution,
+                                .configuration = evaluation->of[PROPERTY_CONFIGURATION],
+                                .platform = evaluation->of[PROPERTY_PLATFORM],
+                                .problem = judge_problem(arena, evaluation) };
+}
+
+/* From `first` to `end` are the frameworks of one project. */
+static void add_project(const struct project_context *context, const struct evaluation *first,
+                        const struct evaluation *end, const char *solution, executable_vec *into)
+{
+    const char *wanted = context->settings->framework;
+    SCOPED(buffer_drop) struct buffer others = { 0 };
+    size_t before = into->count;
+    for (const struct evaluation *evaluation = first; evaluation < end; evaluation++) {
+        if (!judge_has_tests(evaluation))
+            continue;
+        if (!wanted || strcasecmp(wanted, evaluation->of[PROPERTY_FRAMEWORK]) == 0)
+            VEC_PUSH(into, executable_of(context->arena, evaluation, solution));
+        else
+            buffer_printf(&others, "%s%s", others.length ? ", " : "", evaluation->of[PROPERTY_FRAMEWORK]);
+    }
+    if (into->count > before || others.length == 0)
+        return;
+    struct executable missing = executable_of(context->arena, first, solution);
+    missing.framework = wanted;
+    missing.problem = arena_printf(context->arena, "%s does not target %s, only %s",
+                                   basename(missing.project), wanted, others.bytes);
+    VEC_PUSH(into, missing);
+}
+
+static int add_file(const struct project_context *context, const char *file, const char *solution,
+                    executable_vec *into, struct error *err)
+{
+    evaluation_vec all = { 0 };
+    int result = evaluate(context, file, file == solution ? NULL : solution, &all, err);
+    for (size_t first = 0, end = 0; first < all.count; first = end) {
+        while (end < all.count &&
+               text_equal(all.items[end].of[PROPERTY_PROJECT], all.items[first].of[PROPERTY_PROJECT]))
+            end++;
+        add_project(context, all.items + first, all.items + end, solution, into);
+    }
+    free(all.items);
+    return result;
+}
+
+static void add_project_or_problem(const struct project_context *context, const char *project,
+                                   const char *solution, executable_vec *into)
+{
+    struct error err;
+    if (add_file(context, project, solution, into, &err) == 0)
+        return;
+    const char *verb = context->settings->no_build ? "read" : "restored";
+    VEC_PUSH(into, (struct executable){ .suite = stem_of(context->arena, project),
+                                        .project = project,
+                                        .solution = solution,
+                                        .problem = arena_printf(context->arena, "%s could not be %s: %s",
+                                                                basename(project), verb, err.text) });
+}
+
+static bool is_cancelled(const struct project_context *context)
+{
+    return context->cancelled && *context->cancelled;
+}
+
+/* One broken project fails MSBuild's work on the whole solution, so each is then asked by itself. */
+static int add_one_by_one(const struct project_context *context, const char *solution, executable_vec *into)
+{
+    SCOPED(dotnet_call_drop) struct dotnet_call call = { 0 };
+    VEC_PUSH(&call.words, "sln");
+    VEC_PUSH(&call.words, solution);
+    VEC_PUSH(&call.words, "list");
+    struct error ignored;
+    if (dotnet_run(context, &call, solution, &ignored) < 0)
+        return -1;
+    AUTO_FREE char *folder = path_folder(solution);
+    for (char *rest = call.output.bytes, *line; (line = strsep(&rest, "\n")) && !is_cancelled(context);) {
+        AUTO_FREE char *path = path_join(folder, line);
+        if (target_kind_of(line) == TARGET_PROJECT)
+            add_project_or_problem(context, arena_strdup(context->arena, path), solution, into);
+    }
+    return 0;
+}
+
+static int add_solution(const struct project_context *context, const char *solution, executable_vec *into,
+                        struct error *err)
+{
+    size_t before = into->count;
+    if (add_file(context, solution, solution, into, err) == 0)
+        return 0;
+    if (!is_cancelled(context) && add_one_by_one(context, solution, into) == 0)
+        for (size_t i = before; i < into->count; i++)
+            if (!into->items[i].framework)
+                return 0;
+    /* No project is to blame, so the solution itself is. */
+    into->count = before;
+    return error_wrap(err, "%s", solution);
+}
+
+int project_resolve(const struct project_context *context, const char *target, executable_vec *into,
+                    struct error *err)
+{
+    const char *file;
+    if (target_find(context->arena, target, &file, err) < 0)
+        return -1;
+    size_t before = into->count;
+    enum target_kind kind = target_kind_of(file);
+    if (kind == TARGET_PROGRAM)
+        VEC_PUSH(into, (struct executable){ .suite = stem_of(context->arena, file), .path = file });
+    else if (kind == TARGET_PROJECT)
+        add_project_or_problem(context, file, NULL, into);
+    else if (add_solution(context, file, into, err) < 0)
+        return -1;
+    if (into->count == before)
+        return error_set(err, 0, "%s %s test project", file,
+                         kind == TARGET_PROJECT ? "is not a" : "holds no");
+    return 0;
+}
+
+int project_build(const struct project_context *context, const struct executable *executable,
+                  const char *log_path, struct error *err)
+{
+    if (!executable->project)
+        return 0;
+    if (context->settings->no_build) {
+        if (path_exists(executable->path))
+            return 0;
+        return error_set(err, 0,
+                         "%s has not been built, as there is no %s: build it, or leave out --no-build",
+                         basename(executable->project), executable->path);
+    }
+    SCOPED(dotnet_call_drop) struct dotnet_call call = { .log_path = log_path };
+    dotnet_begin_msbuild(&call, context->arena, executable->project, executable->solution);
+    dotnet_add_property(&call, context->arena, "TargetFramework", executable->framework);
+    dotnet_add_property(&call, context->arena, "Configuration", executable->configuration);
+    if (executable->solution)
+        dotnet_add_property(&call, context->arena, "Platform", executable->platform);
+    if (dotnet_run(context, &call, executable->project, err) < 0)
+        return error_wrap(err, "%s did not build", basename(executable->project));
+    return 0;
+}
