@@ -13,6 +13,9 @@ const char *filter_text(const struct filter *filter);
 typedef void filter_values_fn(const void *subject, const char *property, string_vec *values);
 bool filter_holds(const struct filter *filter, filter_values_fn *values, const void *subject);
 
+/* Equality as the language has it: ignoring case, in any script and whatever the locale. */
+bool filter_same(const char *a, const char *b);
+
 /* Appends `value` with backslashes, so that a filter reads it back as it is. */
 void filter_escape(struct buffer *buffer, const char *value);
 
