@@ -1,6 +1,7 @@
 #include "daemon/host/batch.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -24,6 +25,23 @@ enum asking batch_asking(const struct batch *batch, const struct method *method)
         return ASK_ROWS;
     /* Running the other rows again is the price of reaching one whose uid does not last. */
     return unasked == 0 || method->moves || batch->second_try ? ASK_METHOD : ASK_ROWS;
+}
+
+static bool is_plain(const char *name, const char *syntax)
+{
+    return name && *name && !strpbrk(name, syntax);
+}
+
+bool batch_can_be_named(const struct batch *batch, const char *syntax)
+{
+    VEC_EACH (method, &batch->program->methods.all) {
+        enum asking asking = batch_asking(batch, method);
+        const struct test *test = program_first_row(batch->program, method);
+        bool plain = is_plain(test->class_name, syntax) && is_plain(test->method, syntax);
+        if (asking == ASK_ROWS || (asking == ASK_METHOD && !plain))
+            return false;
+    }
+    return true;
 }
 
 void batch_name_method(struct batch *batch, const struct method *method)
@@ -54,6 +72,15 @@ const char *batch_make_file(struct batch *batch, const struct buffer *text, stru
     return arena_printf(&batch->arena, "/proc/%d/fd/%d", getpid(), batch->file);
 }
 
+int batch_add_response_file(struct batch *batch, const struct buffer *text, struct error *err)
+{
+    const char *path = batch_make_file(batch, text, err);
+    if (!path)
+        return -1;
+    VEC_PUSH(&batch->arguments, arena_printf(&batch->arena, "@%s", path));
+    return 0;
+}
+
 int batch_open(struct program *program, struct id_list tests, enum purpose purpose, struct batch **ret,
                struct error *err)
 {
@@ -76,7 +103,7 @@ int batch_open(struct program *program, struct id_list tests, enum purpose purpo
         VEC_PUSH(&batch->arguments, "on");
     }
     /* A request that names nothing is the framework's own plain run. */
-    if (!plain && !framework->select)
+    if (!plain && (!framework->select || program->classless))
         batch_ask_by_uid(batch);
     else if (!plain && framework->select(batch, err) < 0)
         return -1;

@@ -40,8 +40,12 @@ void batch_drop(struct batch **batch);
 enum asking { ASK_NOTHING, ASK_METHOD, ASK_ROWS };
 
 enum asking batch_asking(const struct batch *batch, const struct method *method);
+/* Whether the batch is of whole methods, whose names hold none of the characters in `syntax`. */
+bool batch_can_be_named(const struct batch *batch, const char *syntax);
 /* Notes that the method is asked for by name. */
 void batch_name_method(struct batch *batch, const struct method *method);
 void batch_ask_by_uid(struct batch *batch);
 /* Makes a file that lasts as long as the batch and needs no disk. Returns its path, or null. */
 const char *batch_make_file(struct batch *batch, const struct buffer *text, struct error *err);
+/* Adds the arguments in `text`, which may be too long for a command line. */
+int batch_add_response_file(struct batch *batch, const struct buffer *text, struct error *err);

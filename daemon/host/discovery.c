@@ -33,18 +33,28 @@ static size_t length_before_display(const char *full_name, const char *display)
                : 0;
 }
 
+/* xUnit v3 before 3.0 gives the namespace twice. */
+static bool is_within(const char *type, const char *type_namespace)
+{
+    return text_starts(type, type_namespace) && type[strlen(type_namespace)] == '.';
+}
+
 struct identity node_identity(const struct framework *framework, const struct node *node, struct arena *arena)
 {
     struct identity identity = { .class_name = node->type, .guessed = !node->method };
     const char *full_name = node->full_name, *method = node->method;
-    if (!full_name)
-        full_name = framework->uid_is_full_name ? node->uid : node->display;
+    if (!full_name && framework->uid_is_full_name && strchr(node->uid, '.'))
+        full_name = node->uid;
+    if (!full_name && !node->type && framework->names_classes_since)
+        return (struct identity){ .class_name = "" };
+    full_name = full_name ? full_name : node->display;
     size_t length = framework->uid_is_full_name ? length_before_display(full_name, node->display) : 0;
     if (length > 0 || !node->type) {
         length = length > 0 ? length : class_length(full_name);
         identity.class_name = arena_strndup(arena, full_name, length);
         method = method ? method : full_name + length + (length > 0);
-    } else if (node->type_namespace && *node->type_namespace) {
+    } else if (node->type_namespace && *node->type_namespace &&
+               !is_within(node->type, node->type_namespace)) {
         identity.class_name = arena_printf(arena, "%s.%s", node->type_namespace, node->type);
     }
     if (method) {
@@ -102,6 +112,7 @@ uint32_t discovery_add(struct program *program, struct suite *suite, struct node
     test->line = node->line;
     test->may_have_rows = identity.has_parameters && !strchr(node->display, '(');
     set_traits(program->framework, suite, test, node);
+    program->classless |= !*identity.class_name && program->framework->names_classes_since;
     program->methods_guessed |= identity.guessed;
     return (uint32_t)suite->tests.count - 1;
 }
@@ -144,19 +155,47 @@ static void bind_families(struct suite *suite, const class_link_vec *links, stru
     free(parents.items);
 }
 
+static void bind_everything(struct suite *suite)
+{
+    for (uint32_t id = 0; id < suite->tests.count; id++)
+        bind_tests(suite, id, 0);
+}
+
+static bool mentions(const struct buffer *image, const char *attribute)
+{
+    return attribute && memmem(image->bytes, image->length, attribute, strlen(attribute) + 1);
+}
+
+static bool has_explicit_test(const struct suite *suite)
+{
+    VEC_EACH (test, &suite->tests)
+        if (test->is_explicit)
+            return true;
+    return false;
+}
+
 static void read_assembly(struct program *program, string_vec *warnings)
 {
     const struct framework *framework = program->framework;
     SCOPED(buffer_drop) struct buffer image = { 0 };
     if (!program_read_file(program, ".dll", &image) || image.length == 0)
         return;
-    for (size_t i = 0; i < LENGTH(framework->blind_spots) && framework->blind_spots[i].attribute; i++) {
+    for (size_t i = 0; i < LENGTH(framework->blind_spots); i++) {
         const struct blind_spot *spot = &framework->blind_spots[i];
-        if (!memmem(image.bytes, image.length, spot->attribute, strlen(spot->attribute) + 1))
+        if (!mentions(&image, spot->attribute))
             continue;
         VEC_PUSH(warnings, spot->warning);
-        for (uint32_t id = 0; spot->needs_plain_run && id < program->suite->tests.count; id++)
-            bind_tests(program->suite, id, 0);
+        if (spot->needs_plain_run)
+            bind_everything(program->suite);
+    }
+    /* A batch of nothing but explicit tests would run them. */
+    if (mentions(&image, framework->explicit_attribute) && !has_explicit_test(program->suite)) {
+        VEC_PUSH(warnings,
+                 arena_printf(&program->arena,
+                              "This version of %s does not show which tests are explicit, so the suite is "
+                              "kept in one host and they are indeterminate. Upgrade it, or filter them out.",
+                              framework->name));
+        bind_everything(program->suite);
     }
     if (framework->dependency_attribute) {
         SCOPED(arena_drop) struct arena names = { 0 };
@@ -171,6 +210,14 @@ void discovery_finish(struct program *program, string_vec *warnings)
 {
     if (program->framework->blind_spots[0].attribute)
         read_assembly(program, warnings);
+    if (program->classless) {
+        VEC_PUSH(warnings,
+                 arena_printf(&program->arena,
+                              "The suite does not report its tests' classes, so it is kept in one host "
+                              "and no filter can match a class. That needs %s or later.",
+                              program->framework->names_classes_since));
+        program->suite->batch_limit = program->framework->most_uids;
+    }
     VEC_EACH (test, &program->suite->tests)
         program->plain_count += program_runs_unasked(program, test);
 }

@@ -6,6 +6,9 @@
     name " reports only the last attempt of a [Retry] test, so one that passes that way counts as passed, "  \
          "not flaky. The retries setting shows every attempt."
 
+static const char MSTEST_SWITCH[] =
+    "An MSTest project needs <EnableMSTestRunner>true</EnableMSTestRunner> and <OutputType>Exe</OutputType>.";
+
 /* The first match counts, and the last row matches everything. */
 static const struct framework frameworks[] = {
     {
@@ -30,7 +33,7 @@ static const struct framework frameworks[] = {
         /* Each host would write its own part of the run as if it were the whole. */
         .environment = { "TUNIT_DISABLE_HTML_REPORTER=true", "TUNIT_DISABLE_JSON_REPORT=true",
                          "TUNIT_DISABLE_GITHUB_REPORTER=true" },
-        .list_hides_explicit = true,
+        .explicit_attribute = "ExplicitAttribute",
         .dependency_attribute = "DependsOnAttribute",
         .blind_spots = { { "RetryAttribute", false, RETRY_IS_HIDDEN("TUnit") },
                          { "NotDiscoverableAttribute", true,
@@ -44,16 +47,25 @@ static const struct framework frameworks[] = {
         .switch_on = "An NUnit project needs <EnableNUnitRunner>true</EnableNUnitRunner>, "
                      "<OutputType>Exe</OutputType> and NUnit3TestAdapter 5 or later.",
         .uid_is_full_name = true,
+        .names_classes_since = "NUnit3TestAdapter 5.2",
         .explicit_trait = "Explicit",
         .blind_spots = { { "RetryAttribute", false, RETRY_IS_HIDDEN("NUnit") } },
         .select = nunit_select,
+        .most_uids = 2000,
         .logged_failure = "TearDown failed for test fixture",
     },
     {
         .name = "MSTest",
+        .package = "\"MSTest.TestAdapter/3.",
+        .switch_on = MSTEST_SWITCH,
+        .names_classes_since = "MSTest 3.9",
+        .select = mstest_select,
+        .names_exclude_uids = true,
+    },
+    {
+        .name = "MSTest",
         .package = "\"MSTest.TestAdapter/",
-        .switch_on = "An MSTest project needs <EnableMSTestRunner>true</EnableMSTestRunner> and "
-                     "<OutputType>Exe</OutputType>.",
+        .switch_on = MSTEST_SWITCH,
         .runs_after_discovery = true,
     },
     {

@@ -115,7 +115,7 @@ static void sort_out_explicit(struct host *host)
 static void take_discovery(struct host *host)
 {
     const struct program *program = host->spec.program;
-    if (host->state == STATE_DISCOVERING && program->framework->list_hides_explicit &&
+    if (host->state == STATE_DISCOVERING && program->framework->explicit_attribute &&
         program->suite->tests.count > 0) {
         sort_out_explicit(host);
         return;

@@ -51,9 +51,8 @@ static void add_method(struct batch *batch, const struct method *method, struct 
         const struct test *test = &program->suite->tests.items[id];
         if (!(batch->marks[id] & MARK_ASKED))
             continue;
-        /* Before adapter 5.2, a uid is a GUID. */
         if (asking == ASK_ROWS || program->methods_guessed)
-            add_name(where, strchr(test->uid, '.') ? test->uid : test->name);
+            add_name(where, test->name);
         if (asking == ASK_ROWS || !test->method)
             continue;
         const char *name = arena_printf(&batch->arena, "%s.%s", test->class_name, test->method);

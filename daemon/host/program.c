@@ -118,6 +118,11 @@ struct methods *program_methods(struct program *program)
     return &program->methods;
 }
 
+const struct test *program_first_row(const struct program *program, const struct method *method)
+{
+    return &program->suite->tests.items[program->methods.order[method->first]];
+}
+
 bool program_runs_unasked(const struct program *program, const struct test *test)
 {
     return !test->is_explicit || (program->settings->run_explicit && program->framework->explicit_option);

@@ -24,6 +24,7 @@ struct program {
     struct buffer run_settings; /* the text of the user's .runsettings */
     bool rows_hidden;     /* the user's own selection applies in discovery, so methods may be incomplete */
     bool methods_guessed; /* they were cut from full names, which a test can choose freely */
+    bool classless;       /* the framework is too old to name classes */
     size_t plain_count;   /* how many tests a request for everything runs */
     VEC(struct stamp) stamps;
     struct methods methods;
@@ -32,6 +33,7 @@ struct program {
 
 /* Built on first use, which must come after discovery. */
 struct methods *program_methods(struct program *program);
+const struct test *program_first_row(const struct program *program, const struct method *method);
 /* Whether a test runs when its method, its class or everything is asked for. */
 bool program_runs_unasked(const struct program *program, const struct test *test);
 /* Appends the file STEM + `suffix`, and says whether there is one. */
