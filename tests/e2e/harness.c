@@ -135,9 +135,10 @@ static void leave_scratch(void)
     ck_assert_msg(folder_remove(folder, &err) == 0, "%s", err.text);
 }
 
-/* A test that fails skips its fixture's end, so what it started falls to the program, which ends it at exit.
+/* Early, so that a file's own fixture runs inside this one.
+ * A test that fails skips its fixture's end, so what it started falls to the program, which ends it at exit.
  */
-__attribute__((constructor)) static void use_harness(void)
+__attribute__((constructor(101))) static void use_harness(void)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     atexit(harness_end_descendants);
