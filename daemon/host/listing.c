@@ -64,13 +64,15 @@ static void read_collection(struct listing *listing, struct test *test, const st
 {
     /* A case holds its method, which holds its class, which holds its collection. */
     static const char *const path[] = { "tm:", "tc:", "tc:" };
-    const char *object = decode(&listing->scratch, json_get_string(line, "Serialization"));
-    for (size_t depth = 0;; depth++) {
-        test->not_parallel |= field_of(object, "dp:13:True") != NULL;
-        if (depth == LENGTH(path))
-            break;
-        object = decode(&listing->scratch, field_of(object, path[depth]));
+    if (test > listing->tests.tests.items && test[-1].class_name == test->class_name) {
+        test->collection = test[-1].collection;
+        test->not_parallel = test[-1].not_parallel;
+        return;
     }
+    const char *object = decode(&listing->scratch, json_get_string(line, "Serialization"));
+    for (size_t depth = 0; depth < LENGTH(path); depth++)
+        object = decode(&listing->scratch, field_of(object, path[depth]));
+    test->not_parallel = field_of(object, "dp:13:True") != NULL;
     const char *name = decode(&listing->scratch, field_of(object, "dn:"));
     const char *id = strstr(name, MADE_UP_ID);
     bool made_up = text_starts(name, MADE_UP_PREFIX);

@@ -15,6 +15,7 @@ static struct batch *batch;
 static struct buffer text;
 static struct arena arena;
 static struct error err;
+static string_vec warnings;
 
 /* `name` is CLASS.METHOD or CLASS.METHOD(ROW), and is also the uid. */
 static struct node node_named(const char *name, const char *state)
@@ -38,7 +39,7 @@ static void given(const char *dependencies, const char *names)
         suite.tests.items[id].is_explicit = *names == '!';
         suite.tests.items[id].excluded = *names == '-' ? EXCLUDED_BY_FLAG_FILTER : EXCLUDED_NOT;
     }
-    discovery_finish(&program, &(string_vec){ 0 });
+    discovery_finish(&program, &warnings);
     program_prepare(&program);
 }
 
@@ -90,6 +91,49 @@ TEST(xunit_is_asked_by_name_wherever_that_is_exact)
     ck_assert_str_eq(ask("01", PURPOSE_RETRY), "uid A.a;uid A.t(1);");
     ck_assert_str_eq(ask("4", PURPOSE_RETRY), "uid B.b;");
     ck_assert_str_eq(ask("6", PURPOSE_FIRST), "uid C.x*;");
+}
+END_TEST
+
+TEST(xunit_is_asked_for_most_of_a_class_by_naming_the_rest)
+{
+    given(XUNIT, "A.a;A.b;-A.c;");
+    ck_assert_str_eq(ask("01", PURPOSE_FIRST), "--filter-method\n\"A.*\"\n--filter-not-method\n\"A.c\"\n");
+}
+END_TEST
+
+TEST(mstest_3_is_asked_by_name_too)
+{
+    given("\"MSTest.TestAdapter/3.11.1\"", "A.a;A.t(1);A.t(2);B.b;");
+    ck_assert_str_eq(ask("012", PURPOSE_FIRST),
+                     "--filter\n\"FullyQualifiedName=A.a|FullyQualifiedName=A.t\"\n");
+    ck_assert_str_eq(ask("1", PURPOSE_RETRY), "uid A.t(1);");
+}
+END_TEST
+
+TEST(a_version_that_names_no_classes_is_one_group_and_says_so)
+{
+    program.framework = framework_of(NUNIT);
+    discovery_add(&program, &suite, &(struct node){ .uid = "1-a", .display = "Version 1.2" }, &err);
+    discovery_add(&program, &suite, &(struct node){ .uid = "2-b", .display = "Other" }, &err);
+    discovery_finish(&program, &warnings);
+    ck_assert_str_eq(suite.tests.items[0].class_name, "");
+    ck_assert_uint_eq(suite.batch_limit, 2000);
+    assert_has(warnings.items[0], "NUnit3TestAdapter 5.2");
+    ck_assert_str_eq(ask("1", PURPOSE_RETRY), "uid 2-b;");
+}
+END_TEST
+
+TEST_EACH(tunit_tests_that_cannot_be_told_apart_keep_the_suite_in_one_host, 2)
+{
+    char stem[] = "/tmp/bobcat-assembly-XXXXXX.dll";
+    const char *attribute = _i ? "NotDiscoverableAttribute" : "ExplicitAttribute";
+    AUTO_CLOSE int fd = mkstemps(stem, strlen(".dll"));
+    ck_assert_int_eq(file_write_all(fd, attribute, strlen(attribute) + 1), 0);
+    program.stem = arena_strndup(&arena, stem, strlen(stem) - strlen(".dll"));
+    given("\"TUnit.Engine/1\"", "A.a;B.b;C.c;");
+    remove(stem);
+    ck_assert_uint_eq(suite.dependencies.count, 2);
+    assert_has(warnings.items[0], "kept in one host");
 }
 END_TEST
 
@@ -182,6 +226,7 @@ static const struct {
 } identities[] = {
     { { .display = "x", .type = "C", .type_namespace = "N", .method = "M(System.Int32)" }, "N.C", "M" },
     { { .display = "x", .full_name = "N.C(1.5).M(\"a.\\\").b\")" }, "N.C(1.5)", "M" },
+    { { .display = "x", .type = "N.C", .type_namespace = "N", .method = "M" }, "N.C", "M" },
     { { .display = "N.C.M(1.5)" }, "N.C", "M" },
     { { .display = "lonely" }, "", "lonely" },
 };
