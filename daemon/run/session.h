@@ -22,13 +22,22 @@ struct session {
     void (*on_cancel)(void *user);
     void *cancel_user;
 
-    struct feed *feed; /* null once the client has gone, or has been let go */
+    struct feed *feed; /* null once the client has been let go */
     struct lines from_client;
-    struct event *client_event, *daemon_event;
-    VEC(struct event *) signals;
+    struct event *client_event, *daemon_event, *terminate_event, *cancel_event;
+    bool daemon_leaving;
     struct buffer unsent; /* the start of a character that `out` has not finished */
 };
 
+/* Takes over the descriptors of proto/handover.h. Even after a failure, the client can be told. */
+int session_open(struct session *session, const char *state_folder, struct error *err);
+/* Sends `done`, waits until the client has read everything, and lets it go. Later calls do nothing. */
+void session_answer(struct session *session, enum exit_code code);
+void session_drop(struct session *session);
+
+/* One turn of the event loop. */
+void session_turn(struct session *session);
+void session_send(struct session *session, enum message_type type, const char *text);
 /* For the client's standard error. session_fail returns `code`. */
 void session_warn(struct session *session, const char *format, ...) PRINTF(2, 3);
 enum exit_code session_fail(struct session *session, enum exit_code code, const struct error *err);

@@ -1,0 +1,11 @@
+/* daemon/run/phases.h: a run from start to finish. Each phase turns the event loop until it is done, or the
+ * run is stopping. */
+#pragma once
+#include "daemon/run/run.h"
+
+/* From run_started to teardown. `out_folders` are those that the command's earlier runs have written to. */
+void phases_perform(struct run *run, string_vec *out_folders);
+/* History, reports, the summary and run_finished. `next` may be null. */
+enum exit_code phases_finish(struct run *run, const char *next);
+/* Builds, discovers and selects, and nothing else. */
+void phases_survey(struct run *run);

@@ -1,0 +1,164 @@
+#include "daemon/run/run.h"
+
+#include <math.h>
+#include <sched.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "daemon/run/dispatch.h"
+#include "daemon/run/folders.h"
+#include "daemon/run/hooks.h"
+#include "daemon/run/lanes.h"
+#include "proto/clock.h"
+
+enum { DESCRIPTORS_PER_LANE = 16, DESCRIPTORS_BESIDES = 128 };
+
+void run_emit(struct run *run, struct run_event event)
+{
+    if (run->stream)
+        stream_emit(run->stream, &event);
+    else if (event.type == EVENT_NOTICE && event.level >= LEVEL_WARNING)
+        session_warn(run->session, "%s", event.message);
+    else if (event.type == EVENT_STRAY_ERROR && event.error)
+        session_warn(run->session, "%s", event.error);
+}
+
+void run_notice(struct run *run, enum level level, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = xvasprintf(format, arguments);
+    va_end(arguments);
+    run_emit(run, (struct run_event){ .type = EVENT_NOTICE, .level = level, .message = message });
+}
+
+static void end_everything(struct run *run)
+{
+    hooks_kill_all(run);
+    for (unsigned lane = 0; lane < run->lane_count; lane++)
+        lane_stop(&run->lanes[lane]);
+}
+
+void run_stop(struct run *run, enum stop_cause cause, const char *format, ...)
+{
+    if (run->stopping || run->plan_done || run->phase == PHASE_TEARDOWN)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *reason = xvasprintf(format, arguments);
+    va_end(arguments);
+    run->stopping = true;
+    run->stop_reason = arena_strdup(&run->arena, reason);
+    if (run->plan) {
+        dispatch_fact(run, &(struct fact){ .type = FACT_STOP, .stop = cause, .reason = run->stop_reason });
+    } else {
+        run_emit(run, (struct run_event){ .type = EVENT_RUN_STOPPING, .stop = cause, .reason = reason });
+        folders_write_partial(run);
+    }
+    end_everything(run);
+}
+
+void run_cancel(struct run *run, const char *reason)
+{
+    run_stop(run, STOP_CANCELLED, "%s", reason);
+    /* A run that was stopping already may be waiting for before-kill. */
+    if (run->phase != PHASE_TEARDOWN || run->session->hurried)
+        end_everything(run);
+}
+
+static void on_cancel(void *user)
+{
+    struct run *run = user;
+    run_cancel(run, run->session->cancel_reason);
+}
+
+void run_set_timer(struct run *run, struct event **timer, int64_t ms, short flags, event_callback_fn callback)
+{
+    if (!*timer)
+        *timer = must_have(event_new(run->session->base, -1, flags, callback, run));
+    struct timeval delay = clock_timeval(ms);
+    event_add(*timer, &delay);
+}
+
+void run_clear_timer(struct event **timer)
+{
+    if (*timer)
+        event_free(MOVE(*timer));
+}
+
+/* Lanes beyond the suite's time over its largest group's would stand idle. */
+static unsigned choose_lanes(const struct run *run)
+{
+    const struct settings *settings = run->settings;
+    if (settings->lanes != LANES_AUTO)
+        return settings->lanes;
+    cpu_set_t cores;
+    unsigned lanes = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) / 2 : 1;
+    if (run->figures.test_ms > 0 && run->figures.largest_group_ms > 0)
+        lanes = (unsigned)MIN(lanes, ceil(run->figures.test_ms / run->figures.largest_group_ms));
+    return MAX(1, MIN(lanes, settings->max_lanes > 0 ? settings->max_lanes : MOST_LANES));
+}
+
+static void allow_descriptors(unsigned lanes)
+{
+    struct rlimit limit;
+    rlim_t wanted = (rlim_t)lanes * DESCRIPTORS_PER_LANE + DESCRIPTORS_BESIDES;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < wanted) {
+        limit.rlim_cur = MIN(wanted, limit.rlim_max);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+void run_recall(struct run *run)
+{
+    history_drop(&run->history);
+    run->history = history_load(run->session->state_folder, &run->history_key);
+    run->figures = history_figures(run->history);
+}
+
+struct run *run_new(struct session *session, const struct run_spec *spec, struct stream *stream)
+{
+    struct run *run = xcalloc(1, sizeof *run);
+    *run = (struct run){ .session = session,
+                         .spec = *spec,
+                         .settings = spec->settings,
+                         .stream = stream,
+                         .history_key = { .repository = session->repository.root,
+                                          .worktree = session->repository.worktree,
+                                          .suite = spec->executable.suite,
+                                          .framework = spec->executable.framework },
+                         .host_peak_bytes = UNMEASURED,
+                         .wake_ms = CLOCK_NEVER };
+    run_recall(run);
+    run->room = run->lane_count = choose_lanes(run);
+    run->lanes = arena_alloc(&run->arena, run->lane_count, sizeof *run->lanes);
+    for (unsigned lane = 0; lane < run->lane_count; lane++)
+        run->lanes[lane] = (struct lane){ .run = run, .number = (int)lane, .pid = UNMEASURED };
+    allow_descriptors(run->lane_count);
+    session->on_cancel = on_cancel;
+    session->cancel_user = run;
+    return run;
+}
+
+void run_drop(struct run **pointer)
+{
+    struct run *run = MOVE(*pointer);
+    if (!run)
+        return;
+    run->session->on_cancel = NULL;
+    run_clear_timer(&run->wake_timer);
+    run_clear_timer(&run->timeout_timer);
+    lanes_drop(run);
+    plan_drop(&run->plan);
+    program_drop(&run->program);
+    resources_drop(&run->resources);
+    locks_drop(&run->locks);
+    history_drop(&run->history);
+    folders_drop(run);
+    stream_drop(&run->stream);
+    suite_drop(&run->suite);
+    free(run->facts.items);
+    free(run->restarts.items);
+    arena_drop(&run->arena);
+    free(run);
+}
