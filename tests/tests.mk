@@ -20,5 +20,29 @@ $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,tests/test.c) $(AR
 $(BUILD)/simhost: $(call objects,$(wildcard tests/simhost/*.c)) $(ARCHIVE)
 	@$(LINK) -o $@ $^ $(LDLIBS)
 
+HAVE_DOTNET = $(shell command -v dotnet)
+SUITES := $(patsubst tests/suites/%/,%,$(dir $(wildcard tests/suites/*/*.csproj)))
+# These start real test frameworks or containers. They are the slowest, so they go first.
+HEAVY_TESTS := $(filter $(BUILD)/tests/e2e/dotnet_% $(BUILD)/tests/e2e/docker_%,$(E2E_TESTS))
+LIGHT_TESTS := $(filter-out $(HEAVY_TESTS),$(E2E_TESTS)) $(SIM_TESTS) $(UNIT_TESTS)
+
+.PHONY: suites test test-programs test-light demo
 suite-%:
 	dotnet build tests/suites/$* -o build/suites/$* --disable-build-servers --nologo -v quiet
+
+build/tools/dotnet-stack:
+	dotnet tool install dotnet-stack --tool-path $(@D)
+
+suites: $(addprefix suite-,$(SUITES)) build/tools/dotnet-stack
+
+test-programs: $(TEST_PROGRAMS) $(if $(HAVE_DOTNET),suites)
+
+test-light: $(LIGHT_TESTS)
+	@tests/run.sh $^
+
+test: lint test-programs
+	@tests/run.sh $(HEAVY_TESTS) $(LIGHT_TESTS)
+	@$(MAKE) --no-print-directory SANITIZE=1 test-light
+
+demo: $(PROGRAMS) $(if $(HAVE_DOTNET),suite-Demo,$(BUILD)/simhost)
+	@tests/demo.sh $(BUILD)
