@@ -23,13 +23,14 @@
 #define LINE   WORD("level", level, level_names), STRING("message", message)
 
 const struct event_shape event_shapes[N_EVENT_TYPES] = {
-    /* `target` is the executable. `pid` is the runner's, and `folder` holds the journal and the logs. */
+    /* `target` is the executable. `pid` is the runner's, and `folder` holds the journal and the logs.
+     * A merged run has `mergedFrom`, the ids of its shards' runs. */
     [EVENT_RUN_STARTED] = SHAPE("run_started", INT("format", format), STRING("suite", suite),
         STRING("framework", framework), STRING("target", target), STRING("shard", shard), INT("lanes", lanes),
         INT("retries", retries), INT("retryBudget", retry_budget), BOOL("failOnFlaky", fail_on_flaky),
         BOOL("sweep", sweep), BOOL("strict", strict), STRING("repository", repository),
         STRING("worktree", worktree), STRING("branch", branch), STRING("commit", commit),
-        STRING("folder", folder), INT("pid", pid)),
+        STRING("folder", folder), INT("pid", pid), FIELD("mergedFrom", FIELD_STRINGS, names)),
     /* `holder` is the id of the run in front. */
     [EVENT_RUN_WAITING] = SHAPE("run_waiting", STRING("lock", resource), STRING("holder", cause),
         STRING("message", message)),

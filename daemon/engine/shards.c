@@ -32,11 +32,9 @@ struct split {
  * so they count only where they could part two tests and an earlier run had the same. */
 static uint64_t identity_of(const struct test *test)
 {
-    size_t stem = strcspn(test->class_name, "(");
-    if (test->expected_ms >= 0 && (test->splittable || test->class_name[stem]))
+    if (test->expected_ms >= 0 && (test->splittable || strchr(test->class_name, '(')))
         return hash_bytes(0, test->name, strlen(test->name));
-    const char *method = test->method ? test->method : "";
-    return hash_bytes(hash_bytes(0, test->class_name, stem), method, strcspn(method, "("));
+    return test_family(test);
 }
 
 static int compare_members(const void *left, const void *right)

@@ -98,3 +98,10 @@ const char *test_trait(const struct test *test, const char *key)
             return trait->value;
     return NULL;
 }
+
+uint64_t test_family(const struct test *test)
+{
+    const char *method = test->method ? test->method : "";
+    uint64_t of_class = hash_bytes(0, test->class_name, strcspn(test->class_name, "("));
+    return hash_bytes(of_class, method, strcspn(method, "("));
+}

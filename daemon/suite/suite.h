@@ -72,3 +72,6 @@ void suite_drop(struct suite *suite);
 
 /* The first value of a trait, whose key ignores case; or null. */
 const char *test_trait(const struct test *test, const char *key);
+/* A hash of its class and method without their arguments, which may be made from a GUID or the clock. It is
+ * the same for all of a method's data rows, in every run and on every machine. */
+uint64_t test_family(const struct test *test);
