@@ -221,6 +221,16 @@ void result_drop(struct result **result);
 enum verdict result_verdict(const struct result *result, uint32_t test);
 /* A null pointer for NO_ID, so that `next` can be followed. */
 const struct result_attempt *result_attempt(const struct result *result, uint32_t attempt);
+/* NOLINTBEGIN(bugprone-macro-parentheses): `attempt` is a name being declared. */
+#define RESULT_EACH_ATTEMPT(attempt, result, test)                                                           \
+    for (const struct result_attempt *attempt =                                                              \
+             result_attempt(result, (result)->tests.items[test].first_attempt);                              \
+         attempt; attempt = result_attempt(result, attempt->next))
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* What the host said, else what the outcome means. Null for a pass, and for a skip with no reason. */
+const char *result_attempt_error(const struct result_attempt *attempt);
+/* The first line that is not blank, as a start and a bounded length. Takes null, and never gives it. */
+const char *result_first_line(const char *text, int *ret_length);
 /* The first attempt that failed or was lost, or null. */
 const struct result_attempt *result_first_trouble(const struct result *result, uint32_t test);
 /* The first line of what went wrong first, as a length; "" if nothing did. Never null. */
@@ -235,9 +245,10 @@ struct result_totals {
     int64_t quarantined[N_VERDICTS]; /* those of `verdicts` that do not count */
     int64_t excluded[N_EXCLUSIONS];  /* [EXCLUDED_NOT] is how many were selected */
     int64_t retries_performed;
-    int64_t unswept; /* tests of a sweep whose truth is unknown */
-    bool running;    /* there is work to come */
-    bool partial;    /* running, or stopped early */
+    int64_t unswept;     /* tests of a sweep whose truth is unknown */
+    int64_t unexplained; /* tests of a sweep that failed, and have no finding */
+    bool running;        /* it has not finished */
+    bool partial;        /* running, or stopped early */
     enum exit_code exit_code;
 };
 
