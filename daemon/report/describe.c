@@ -1,0 +1,195 @@
+/* The wording that formats share. */
+#include "daemon/report/view.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "proto/text.h"
+
+enum { MOST_NAMES = 3 };
+
+void describe_counts(struct buffer *text, const struct view *view)
+{
+    static const enum verdict order[] = { VERDICT_FLAKY, VERDICT_FAILED, VERDICT_INDETERMINATE,
+                                          VERDICT_SKIPPED, VERDICT_NOT_RUN };
+    buffer_printf(text, "%" PRId64 " passed", view->totals.verdicts[VERDICT_PASSED]);
+    for (const enum verdict *verdict = order; verdict < order + LENGTH(order); verdict++) {
+        if (view->totals.verdicts[*verdict] == 0)
+            continue;
+        buffer_printf(text, ", %" PRId64 " %s", view->totals.verdicts[*verdict],
+                      *verdict == VERDICT_NOT_RUN ? "not run" : verdict_names[*verdict]);
+        if (*verdict >= VERDICT_FLAKY && view->totals.quarantined[*verdict] > 0)
+            buffer_printf(text, " (%" PRId64 " quarantined)", view->totals.quarantined[*verdict]);
+    }
+}
+
+void describe_place(struct buffer *text, int64_t lane, int64_t pid)
+{
+    buffer_printf(text, "lane %" PRId64, lane);
+    if (pid > 0)
+        buffer_printf(text, ", pid %" PRId64, pid);
+}
+
+static void describe_names(struct buffer *text, const char *lead, const struct string_list *names)
+{
+    for (size_t i = 0; i < names->count && i < MOST_NAMES; i++)
+        buffer_printf(text, "%s%s", i == 0 ? lead : ", ", names->items[i]);
+    if (names->count > MOST_NAMES)
+        buffer_printf(text, " and %zu more", names->count - MOST_NAMES);
+}
+
+void describe_crash(struct buffer *text, const struct result_crash *crash)
+{
+    buffer_printf(text, "a host %s with %s (", crash->out_of_memory ? "ran out of memory and died" : "died",
+                  text_exit(crash->exit_code, crash->signal).text);
+    describe_place(text, crash->lane, crash->pid);
+    buffer_printf(text, ")");
+    if (crash->cause == CRASH_PINNED) {
+        describe_names(text, "; caused by ", &crash->blamed);
+    } else if (crash->cause == CRASH_OPEN) {
+        buffer_printf(text, "; the cause was not found");
+        describe_names(text, "; left without a result: ", &crash->names);
+    } else {
+        buffer_printf(text, crash->cause == CRASH_VANISHED ? "; it did not happen again"
+                                                           : "; it came back, and fits no single test");
+        describe_names(text, "; suspects: ", &crash->blamed);
+    }
+}
+
+void describe_stall(struct buffer *text, const struct view *view, const struct result_stall *stall)
+{
+    static const char *const places[N_STALL_PLACES] = {
+        [STALL_IN_TEST] = "a test was in flight",
+        [STALL_IN_FIXTURE] = "a host was silent outside any test",
+        [STALL_IN_DISCOVERY] = "a host was stuck in discovery",
+        [STALL_IN_EXIT] = "a host would not exit",
+    };
+    if (stall->test != NO_ID)
+        buffer_printf(text, "%s: in flight", view_name(view, stall->test));
+    else
+        buffer_printf(text, "%s", places[stall->place]);
+    if (stall->in_flight_ms >= 0)
+        buffer_printf(text, " for %s", text_duration(stall->in_flight_ms).text);
+    buffer_printf(text, " (");
+    describe_place(text, stall->lane, stall->pid);
+    buffer_printf(text, ")");
+}
+
+void describe_flight(struct buffer *text, const struct view *view, const struct result_flight *flight)
+{
+    int64_t until_ms = view->result->stopped_ms >= 0 ? view->result->stopped_ms : view->result->wall_ms;
+    buffer_printf(text, "%s (", view_name(view, flight->test) ?: "a host with no test in flight");
+    describe_place(text, flight->lane, flight->pid);
+    if (flight->test != NO_ID && until_ms >= flight->since_ms)
+        buffer_printf(text, ", for %s", text_duration((double)(until_ms - flight->since_ms)).text);
+    buffer_printf(text, ")");
+}
+
+void describe_verdict(struct buffer *text, const struct view *view, uint32_t test)
+{
+    const struct result_attempt *trouble = result_first_trouble(view->result, test);
+    if (trouble && trouble->failure && trouble->failure->row)
+        buffer_printf(text, "%s: ", trouble->failure->row);
+    int length;
+    const char *line = result_first_error(view->result, test, &length);
+    if (length == 0 && view->verdicts[test] == VERDICT_NOT_RUN)
+        line = result_first_line(view->result->stop_reason ?: "the run has not reached it", &length);
+    if (length == 0)
+        line = result_first_line("no reason was recorded", &length);
+    buffer_add(text, line, (size_t)length);
+}
+
+void describe_attempt(struct buffer *text, const struct view *view, const struct result_attempt *attempt,
+                      unsigned number)
+{
+    const struct result_batch *batch = view_batch(view, attempt);
+    buffer_printf(text, "attempt %u: %s", number, outcome_names[attempt->outcome] ?: "in flight");
+    if (attempt->duration_ms >= 0)
+        buffer_printf(text, " in %s", text_duration(attempt->duration_ms).text);
+    buffer_printf(text, " (");
+    describe_place(text, batch->lane, batch->pid);
+    if (attempt->evidence)
+        buffer_printf(text, ", %s pass", pass_kind_names[view->result->passes.items[batch->pass].kind]);
+    buffer_printf(text, attempt->superseded ? ", retried by the framework)" : ")");
+}
+
+static void add_paragraph(struct buffer *text, size_t start, const char *paragraph)
+{
+    size_t length = paragraph ? strlen(paragraph) : 0;
+    while (length > 0 && strchr("\r\n", paragraph[length - 1]))
+        length--;
+    if (length == 0)
+        return;
+    if (text->length > start)
+        buffer_add(text, "\n", 1);
+    buffer_add(text, paragraph, length);
+}
+
+void describe_failure(struct buffer *text, const struct result_attempt *attempt)
+{
+    size_t start = text->length;
+    if (!attempt->failure)
+        add_paragraph(text, start, result_attempt_error(attempt));
+    for (const struct result_failure *row = attempt->failure; row; row = row->next) {
+        add_paragraph(text, start, row->row);
+        add_paragraph(text, start, row == attempt->failure ? result_attempt_error(attempt) : row->error);
+        add_paragraph(text, start, row->stack_trace);
+        if (row->rows_left_out > 0)
+            buffer_printf(text, "\n[%u more failed rows are in events.ndjson]", row->rows_left_out);
+    }
+}
+
+void describe_output(struct buffer *text, const struct result_attempt *attempt)
+{
+    size_t start = text->length;
+    for (const struct result_failure *row = attempt->failure; row; row = row->next)
+        add_paragraph(text, start, row->output);
+}
+
+static void add_indented(struct buffer *text, const char *lines)
+{
+    while (*lines) {
+        size_t length = strcspn(lines, "\n");
+        buffer_add(text, "  ", 2);
+        buffer_add(text, lines, length);
+        buffer_add(text, "\n", 1);
+        lines += length + (lines[length] == '\n');
+    }
+}
+
+void describe_attempts(struct buffer *text, const struct view *view, uint32_t test)
+{
+    SCOPED(buffer_drop) struct buffer part = { 0 };
+    unsigned number = 0;
+    RESULT_EACH_ATTEMPT (attempt, view->result, test) {
+        number++;
+        if (view->repeated && attempt->outcome <= OUTCOME_PASSED)
+            continue;
+        describe_attempt(text, view, attempt, number);
+        buffer_add(text, "\n", 1);
+        buffer_clear(&part);
+        describe_failure(&part, attempt);
+        if (attempt->failure && attempt->failure->output) {
+            buffer_printf(&part, "\noutput:\n");
+            describe_output(&part, attempt);
+        }
+        add_indented(text, buffer_text(&part));
+    }
+    if (view->result->tests.items[test].reason)
+        buffer_printf(text, "%s\n", view->result->tests.items[test].reason);
+}
+
+void describe_skip(struct buffer *text, const struct view *view, uint32_t test)
+{
+    enum verdict verdict = view->verdicts[test];
+    if (verdict == VERDICT_SKIPPED) {
+        const struct result_attempt *attempt = view_main_attempt(view, test);
+        buffer_printf(text, "%s", (attempt ? result_attempt_error(attempt) : NULL) ?: "skipped");
+        return;
+    }
+    if (verdict == VERDICT_NOT_RUN)
+        buffer_printf(text, "not run: ");
+    else
+        buffer_printf(text, "quarantined, and %s: ", verdict_names[verdict]);
+    describe_verdict(text, view, test);
+}

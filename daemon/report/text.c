@@ -1,0 +1,68 @@
+/* The text report: every failing attempt in full, then the summary. */
+#include "daemon/report/summary.h"
+
+#include "proto/text.h"
+
+static void put_block(FILE *out, const char *text, const char *indent)
+{
+    if (!text || !*text)
+        return;
+    text_put_safe(out, text, TEXT_KEEP_LINES, indent);
+    if (!text_ends(text, "\n"))
+        fputc('\n', out);
+}
+
+static void put_line(void *user, enum level level, const char *line)
+{
+    (void)level;
+    text_put_safe(user, line, TEXT_ONE_LINE, "");
+    fputc('\n', user);
+}
+
+static void put_heading(FILE *out, const char *kind, const char *name)
+{
+    fprintf(out, "--- %s: ", kind);
+    put_line(out, LEVEL_INFO, name);
+}
+
+static void put_test(const struct view *view, uint32_t test, FILE *out)
+{
+    SCOPED(buffer_drop) struct buffer text = { 0 };
+    put_heading(out, verdict_names[view->verdicts[test]], view_name(view, test));
+    describe_attempts(&text, view, test);
+    put_block(out, text.bytes, "  ");
+    fputc('\n', out);
+}
+
+static void put_detail(FILE *out, const char *kind, const char *name, const char *first, const char *second)
+{
+    put_heading(out, kind, name);
+    put_block(out, first, "    ");
+    put_block(out, second, "    ");
+    fputc('\n', out);
+}
+
+void write_text(const struct view *view, FILE *out)
+{
+    const struct result *result = view->result;
+    for (uint32_t test = 0; test < view->test_count; test++)
+        if (view_has_trouble(view, test))
+            put_test(view, test, out);
+    VEC_EACH (stray, &result->strays)
+        put_detail(out, "error outside any test", stray->name, stray->failure->error,
+                   stray->failure->stack_trace);
+    VEC_EACH (crash, &result->crashes) {
+        if (crash->again)
+            continue;
+        SCOPED(buffer_drop) struct buffer text = { 0 };
+        describe_crash(&text, crash);
+        put_detail(out, "crash", text.bytes, crash->output, NULL);
+    }
+    VEC_EACH (notice, &result->notices)
+        if (notice->output)
+            put_detail(out, level_names[notice->level], notice->message, notice->output, NULL);
+
+    SCOPED(summary_drop)
+    struct summary summary = { .view = view, .line = put_line, .user = out, .most_lines = SIZE_MAX };
+    summary_whole(&summary);
+}

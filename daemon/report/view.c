@@ -1,0 +1,199 @@
+#include "daemon/report/view.h"
+
+#include <inttypes.h>
+
+const char *view_name(const struct view *view, uint32_t test)
+{
+    return test == NO_ID ? NULL : view->tests[test].name;
+}
+
+const struct result_batch *view_batch(const struct view *view, const struct result_attempt *attempt)
+{
+    return &view->result->batches.items[attempt->batch];
+}
+
+bool view_is_muted(const struct view *view, uint32_t test)
+{
+    return view->tests[test].quarantined && view->verdicts[test] >= VERDICT_INDETERMINATE;
+}
+
+bool view_has_trouble(const struct view *view, uint32_t test)
+{
+    const struct result_test *record = &view->result->tests.items[test];
+    return view->verdicts[test] >= VERDICT_FLAKY || record->has_finding || record->stall_killed;
+}
+
+const struct result_attempt *view_main_attempt(const struct view *view, uint32_t test)
+{
+    const struct result_attempt *main = NULL;
+    enum verdict verdict = view->verdicts[test];
+    RESULT_EACH_ATTEMPT (attempt, view->result, test) {
+        if (attempt->evidence || attempt->outcome == OUTCOME_NONE || attempt->outcome == OUTCOME_INTERRUPTED)
+            continue;
+        if (attempt->outcome >= (verdict == VERDICT_FAILED ? OUTCOME_STALLED : OUTCOME_MISSING) &&
+            verdict >= VERDICT_INDETERMINATE)
+            return attempt;
+        main = attempt;
+    }
+    return main;
+}
+
+struct case_counts view_case_counts(const struct view *view)
+{
+    const struct result_totals *totals = &view->totals;
+    int64_t problems = (int64_t)view->problems.count;
+    struct case_counts counts = {
+        .total = totals->excluded[EXCLUDED_NOT] + problems,
+        .passed = totals->verdicts[VERDICT_PASSED] + totals->verdicts[VERDICT_FLAKY],
+        .failed = totals->verdicts[VERDICT_FAILED] - totals->quarantined[VERDICT_FAILED],
+        .unknown =
+            totals->verdicts[VERDICT_INDETERMINATE] - totals->quarantined[VERDICT_INDETERMINATE] + problems,
+    };
+    counts.skipped = counts.total - counts.passed - counts.failed - counts.unknown;
+    return counts;
+}
+
+struct error_tally view_tally_errors(const struct view *view, uint32_t test)
+{
+    struct error_tally tally = { 0 };
+    SCOPED(map_drop) struct map seen = { 0 };
+    RESULT_EACH_ATTEMPT (attempt, view->result, test) {
+        if (attempt->outcome <= OUTCOME_INTERRUPTED)
+            continue;
+        int length;
+        const char *line = result_first_line(result_attempt_error(attempt), &length);
+        uint32_t at = map_find(&seen, line, (size_t)length);
+        if (at == MAP_ABSENT) {
+            line = arena_strndup(&tally.arena, line, (size_t)length);
+            at = map_add(&seen, line, (uint32_t)tally.errors.count);
+            VEC_PUSH(&tally.errors, (struct tallied_error){ line, 0 });
+        }
+        tally.errors.items[at].count++;
+    }
+    return tally;
+}
+
+void error_tally_drop(struct error_tally *tally)
+{
+    free(tally->errors.items);
+    arena_drop(&tally->arena);
+}
+
+static void add_problem(struct view *view, const char *name, const char *message, const char *detail)
+{
+    VEC_PUSH(&view->problems,
+             (struct problem){ arena_strdup(&view->arena, name), arena_strdup(&view->arena, message),
+                               arena_strdup(&view->arena, detail) });
+}
+
+static void add_stop(struct view *view)
+{
+    const struct result *result = view->result;
+    SCOPED(buffer_drop) struct buffer detail = { 0 };
+    VEC_EACH (flight, &result->stopped_in_flight) {
+        buffer_printf(&detail, "in flight: ");
+        describe_flight(&detail, view, flight);
+        buffer_printf(&detail, "\n");
+    }
+    VEC_EACH (notice, &result->notices) {
+        if (notice->level == LEVEL_ERROR && notice->output)
+            buffer_printf(&detail, "%s\n%s\n", notice->message, notice->output);
+    }
+    add_problem(view, arena_printf(&view->arena, "run %s", stop_cause_names[result->stop]),
+                result->stop_reason, detail.bytes);
+}
+
+static bool has_red_test(const struct view *view)
+{
+    for (enum verdict verdict = VERDICT_INDETERMINATE; verdict < N_VERDICTS; verdict++)
+        if (view->totals.verdicts[verdict] > view->totals.quarantined[verdict])
+            return true;
+    return false;
+}
+
+static const char *last_resort(const struct view *view)
+{
+    const struct result *result = view->result;
+    if (view->totals.excluded[EXCLUDED_NOT] == 0)
+        return "no test was selected";
+    if (view->totals.exit_code == EXIT_UNKNOWN)
+        return "some tests have no verdict";
+    if (result->header.strict && result->findings.count > 0)
+        return "the sweep has findings, and is strict";
+    if (result->header.fail_on_flaky)
+        return "fail-on-flaky is set, and the run recovered from a flake, a crash or a stall";
+    return "the run failed";
+}
+
+static void find_problems(struct view *view)
+{
+    const struct result *result = view->result;
+    if (result->stop > STOP_MAX_FAILURES)
+        add_stop(view);
+    else if (view->totals.running)
+        add_problem(view, "run not finished", "the run is still going", NULL);
+    VEC_EACH (crash, &result->crashes) {
+        if (crash->again || crash->tolerated)
+            continue;
+        SCOPED(buffer_drop) struct buffer message = { 0 };
+        describe_crash(&message, crash);
+        add_problem(view, arena_printf(&view->arena, "host crash %" PRId64, crash->number), message.bytes,
+                    crash->output);
+    }
+    VEC_EACH (stray, &result->strays)
+        add_problem(view, stray->name, stray->failure->error ?: "an error outside any test",
+                    stray->failure->stack_trace);
+    view->explained = view->totals.exit_code == EXIT_PASSED || view->problems.count > 0 || has_red_test(view);
+    if (!view->explained)
+        add_problem(view, "run failed", last_resort(view), NULL);
+}
+
+static const char *make_title(struct view *view)
+{
+    const struct run_event *header = &view->result->header;
+    const char *suite = header->suite ?: "tests";
+    if (!header->framework && !header->shard)
+        return suite;
+    return arena_printf(&view->arena, "%s (%s%s%s%s)", suite, header->framework ?: "",
+                        header->framework && header->shard ? ", " : "", header->shard ? "shard " : "",
+                        header->shard ?: "");
+}
+
+static const char *name_outcome(const struct view *view)
+{
+    if (view->totals.running && view->result->stop == STOP_NONE)
+        return "RUNNING";
+    if (view->totals.exit_code == EXIT_PASSED)
+        return view->result->header.sweep ? "SWEPT" : "PASSED";
+    if (view->totals.exit_code == EXIT_FAILED)
+        return "FAILED";
+    static const char *const stops[N_STOP_CAUSES] = {
+        [STOP_CANCELLED] = "CANCELLED", [STOP_ABORTED] = "ABORTED", [STOP_INTERRUPTED] = "INTERRUPTED"
+    };
+    return stops[view->result->stop] ?: "INCONCLUSIVE";
+}
+
+struct view view_make(const struct result *result)
+{
+    struct view view = { .result = result,
+                         .tests = result->suite->tests.items,
+                         .test_count = (uint32_t)result->tests.count,
+                         .verdicts = xcalloc(result->tests.count + 1, sizeof(enum verdict)),
+                         .totals = result_totals(result),
+                         .timing = result_timing(result) };
+    for (uint32_t test = 0; test < view.test_count; test++)
+        view.verdicts[test] = result_verdict(result, test);
+    VEC_EACH (pass, &result->passes)
+        view.repeated |= pass->kind == PASS_REPEAT;
+    view.title = make_title(&view);
+    view.outcome = name_outcome(&view);
+    find_problems(&view);
+    return view;
+}
+
+void view_drop(struct view *view)
+{
+    free(view->verdicts);
+    free(view->problems.items);
+    arena_drop(&view->arena);
+}

@@ -1,0 +1,96 @@
+/* daemon/report/view.h: a result with what every format derives from it, worked out once, and the wording
+ * that formats share. */
+#pragma once
+#include "daemon/report/report.h"
+#include "daemon/result/timing.h"
+
+/* Why a run is red, where no test's verdict says so. Readers of JUnit and TRX see only test cases, so each of
+ * these becomes one. */
+struct problem {
+    const char *name, *message;
+    const char *detail; /* may be null */
+};
+
+#define PROBLEM_CLASS "Bobcat"
+
+struct view {
+    const struct result *result;
+    const struct test *tests;
+    uint32_t test_count;
+    enum verdict *verdicts;
+    struct result_totals totals;
+    struct timing timing;
+    const char *title;   /* "orders (net9.0, shard 1/3)" */
+    const char *outcome; /* "PASSED", "FAILED", ... */
+    bool repeated;
+    VEC(struct problem) problems;
+    bool explained; /* false when the one problem is all that shows why the run is red */
+    struct arena arena;
+};
+
+struct view view_make(const struct result *result);
+void view_drop(struct view *view);
+
+/* Null for NO_ID. */
+const char *view_name(const struct view *view, uint32_t test);
+const struct result_batch *view_batch(const struct view *view, const struct result_attempt *attempt);
+/* Whether the test failed or is unknown, but is quarantined. */
+bool view_is_muted(const struct view *view, uint32_t test);
+/* Whether its attempts are worth showing in full. */
+bool view_has_trouble(const struct view *view, uint32_t test);
+/* The attempt whose time and text stand for the test: its first trouble if it never passed, else its last
+ * that ran to its end. May be null. */
+const struct result_attempt *view_main_attempt(const struct view *view, uint32_t test);
+
+/* As JUnit and TRX count: a flake has passed, a problem is unknown, and a test that is muted or was not run
+ * is skipped. */
+struct case_counts {
+    int64_t total, passed, failed, unknown, skipped;
+};
+
+struct case_counts view_case_counts(const struct view *view);
+
+struct tallied_error {
+    const char *line;
+    unsigned count;
+};
+
+/* The first lines of a test's errors, each once, in the order they first came. */
+struct error_tally {
+    VEC(struct tallied_error) errors;
+    struct arena arena;
+};
+
+struct error_tally view_tally_errors(const struct view *view, uint32_t test);
+void error_tally_drop(struct error_tally *tally);
+
+/* Each appends to `text`. */
+void describe_counts(struct buffer *text, const struct view *view);
+void describe_place(struct buffer *text, int64_t lane, int64_t pid);
+void describe_crash(struct buffer *text, const struct result_crash *crash);
+void describe_stall(struct buffer *text, const struct view *view, const struct result_stall *stall);
+void describe_flight(struct buffer *text, const struct view *view, const struct result_flight *flight);
+/* Why a test did not pass, in one line. */
+void describe_verdict(struct buffer *text, const struct view *view, uint32_t test);
+/* Why a test is skipped, not run or muted. */
+void describe_skip(struct buffer *text, const struct view *view, uint32_t test);
+/* "attempt 2: failed in 12 ms (lane 1, pid 77)". */
+void describe_attempt(struct buffer *text, const struct view *view, const struct result_attempt *attempt,
+                      unsigned number);
+/* Each failed row's name, message and stack trace; or what the outcome means. */
+void describe_failure(struct buffer *text, const struct result_attempt *attempt);
+/* What its rows printed. */
+void describe_output(struct buffer *text, const struct result_attempt *attempt);
+/* All of the above for each of a test's attempts, as whole lines. */
+void describe_attempts(struct buffer *text, const struct view *view, uint32_t test);
+
+/* Each format. */
+void write_text(const struct view *view, FILE *out);
+void write_json(const struct view *view, FILE *out);
+void write_durations(const struct view *view, FILE *out);
+void write_junit(const struct view *view, FILE *out);
+void write_trx(const struct view *view, FILE *out);
+void write_markdown(const struct view *view, FILE *out);
+void write_html(const struct view *view, FILE *out);
+/* At most `most` bytes, which may be none. */
+void write_markdown_within(const struct view *view, size_t most, FILE *out);

@@ -1,0 +1,154 @@
+#include "daemon/result/timing.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "proto/settings.h"
+
+/* More lanes are worth a mention when they would leave at most this share of the time. */
+static const double WORTHWHILE_SHARE = 0.8;
+enum { LEAST_GROWTH_BYTES = 1000 * 1000 };
+
+static void add(double *sum, double ms)
+{
+    if (ms >= 0)
+        *sum = MAX(*sum, 0) + ms;
+}
+
+static void rank(struct timing *timing, uint32_t test, double ms)
+{
+    size_t at = timing->slowest_count;
+    if (ms <= 0 || (at == TIMING_SLOWEST && ms <= timing->slowest[at - 1].ms))
+        return;
+    if (at == TIMING_SLOWEST)
+        at--;
+    else
+        timing->slowest_count++;
+    for (; at > 0 && timing->slowest[at - 1].ms < ms; at--)
+        timing->slowest[at] = timing->slowest[at - 1];
+    timing->slowest[at] = (struct timing_test){ test, ms };
+}
+
+static void time_hosts(const struct result *result, struct timing *timing)
+{
+    int64_t first = INT64_MAX;
+    int64_t last = 0;
+    VEC_EACH (batch, &result->batches) {
+        int64_t ended_ms = MAX(batch->ended_ms < 0 ? result->wall_ms : batch->ended_ms, batch->started_ms);
+        first = MIN(first, batch->started_ms);
+        last = MAX(last, ended_ms);
+        add(&timing->busy_ms, (double)(ended_ms - batch->started_ms));
+        add(&timing->retry_ms, batch->purpose == PURPOSE_RETRY ? (double)(ended_ms - batch->started_ms) : 0);
+    }
+    if (result->batches.count > 0)
+        timing->span_ms = (double)(last - first);
+    VEC_EACH (host, &result->hosts)
+        add(&timing->start_ms, host->start_ms);
+}
+
+static void name_floor(const struct result *result, uint32_t group, struct timing *timing)
+{
+    SCOPED(map_drop) struct map classes = { 0 };
+    for (uint32_t id = 0; id < result->tests.count; id++) {
+        const struct test *test = &result->suite->tests.items[id];
+        if (test->group != group || test->excluded != EXCLUDED_NOT)
+            continue;
+        timing->floor_tests++;
+        map_add(&classes, test->class_name, 0);
+        if (!timing->floor_class || strcmp(test->class_name, timing->floor_class) < 0)
+            timing->floor_class = test->class_name;
+    }
+    timing->floor_classes = (uint32_t)classes.count;
+}
+
+static void find_floor(const struct result *result, const double *group_ms, struct timing *timing)
+{
+    uint32_t largest = 0;
+    for (uint32_t group = 0; group < result->suite->group_count; group++)
+        if (group_ms[group] > group_ms[largest])
+            largest = group;
+    if (group_ms[largest] <= 0)
+        return;
+    /* A framework may run the tests of one group side by side. */
+    timing->floor_ms = timing->span_ms > 0 ? MIN(group_ms[largest], timing->span_ms) : group_ms[largest];
+    timing->ceiling = timing->test_ms / timing->floor_ms;
+    name_floor(result, largest, timing);
+}
+
+/* Works from the time that lanes were busy, because a host may run several tests at once. */
+static void weigh_more_lanes(const struct result *result, struct timing *timing)
+{
+    int64_t lanes = result->header.lanes;
+    if (timing->floor_ms <= 0 || lanes < 1 || result->hosts.count == 0)
+        return;
+    double host_ms = MAX(timing->start_ms, 0) / (double)result->hosts.count;
+    double useful = MIN(ceil(timing->busy_ms / (timing->floor_ms + host_ms)), MOST_LANES);
+    int64_t more = MIN((int64_t)useful, MAX(lanes * 2, 4));
+    if (more <= lanes)
+        return;
+    double ms = MAX(timing->floor_ms, timing->busy_ms / (double)more) + host_ms;
+    if (ms <= timing->span_ms * WORTHWHILE_SHARE) {
+        timing->more_lanes = more;
+        timing->more_lanes_ms = ms + MAX(timing->wall_ms - timing->span_ms, 0);
+    }
+}
+
+static bool is_plain_run(const struct result *result)
+{
+    VEC_EACH (pass, &result->passes)
+        if (pass->kind != PASS_MAIN)
+            return false;
+    return true;
+}
+
+struct timing result_timing(const struct result *result)
+{
+    struct timing timing = { .wall_ms = (double)result->wall_ms, .more_lanes = UNMEASURED };
+    timing.test_ms = timing.efficiency = timing.span_ms = timing.busy_ms = timing.retry_ms = UNMEASURED;
+    timing.start_ms = timing.floor_ms = timing.ceiling = timing.more_lanes_ms = UNMEASURED;
+    time_hosts(result, &timing);
+
+    AUTO_FREE double *group_ms = xcalloc((size_t)result->suite->group_count + 1, sizeof *group_ms);
+    for (uint32_t id = 0; id < result->tests.count; id++) {
+        double ms = UNMEASURED;
+        RESULT_EACH_ATTEMPT (attempt, result, id)
+            add(&ms, attempt->duration_ms);
+        add(&timing.test_ms, ms);
+        rank(&timing, id, ms);
+        uint32_t group = result->suite->tests.items[id].group;
+        if (group < result->suite->group_count)
+            add(&group_ms[group], ms);
+    }
+    if (timing.test_ms >= 0 && timing.wall_ms > 0)
+        timing.efficiency = timing.test_ms / timing.wall_ms;
+    if (is_plain_run(result)) {
+        find_floor(result, group_ms, &timing);
+        weigh_more_lanes(result, &timing);
+    }
+    return timing;
+}
+
+static bool is_among(const struct result *result, uint32_t attempt, const struct result_growth *growths,
+                     size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (result->attempts.items[growths[i].attempt].test == result->attempts.items[attempt].test)
+            return true;
+    return false;
+}
+
+size_t result_largest_growths(const struct result *result, struct result_growth ret[MEMORY_GROWTHS])
+{
+    size_t count = 0;
+    for (; count < MEMORY_GROWTHS; count++) {
+        struct result_growth largest = { NO_ID, LEAST_GROWTH_BYTES };
+        VEC_EACH (growth, &result->growths)
+            if (growth->bytes > largest.bytes && !is_among(result, growth->attempt, ret, count))
+                largest = *growth;
+        if (largest.attempt == NO_ID)
+            break;
+        ret[count] = largest;
+    }
+    return count;
+}
