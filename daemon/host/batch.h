@@ -16,7 +16,6 @@ struct batch {
 
     bool second_try; /* asking the usual way has given no result */
     bool futile;     /* and there is no other way */
-    bool asked;      /* the request has been sent */
 
     /* The question: the host's arguments, and the uids of its request. With no uids, it runs what the
      * arguments say. */

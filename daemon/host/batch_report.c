@@ -190,6 +190,10 @@ void batch_report(struct batch *batch, const struct node *node, const struct hos
     struct test *test = &batch->program->suite->tests.items[id];
     struct host_result result = result_of(node, &batch->program->scratch);
     result.test = id;
+    /* If the dependency then passed on a retry, the run would be green with this test never run. */
+    if (result.outcome == OUTCOME_SKIPPED && result.error && batch->program->settings->retries > 0 &&
+        text_equal(result.error, batch->program->framework->blocked_skip))
+        result.outcome = OUTCOME_CANCELED;
     if (strcmp(node->display, display_of(test)) == 0)
         result.row = NULL;
     else

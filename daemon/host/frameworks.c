@@ -35,6 +35,7 @@ static const struct framework frameworks[] = {
                          "TUNIT_DISABLE_GITHUB_REPORTER=true" },
         .explicit_attribute = "ExplicitAttribute",
         .dependency_attribute = "DependsOnAttribute",
+        .blocked_skip = "Skipped due to failed dependencies",
         .blind_spots = { { "RetryAttribute", false, RETRY_IS_HIDDEN("TUnit") },
                          { "NotDiscoverableAttribute", true,
                            "TUnit does not list [NotDiscoverable] tests, so the suite is kept in one host. "

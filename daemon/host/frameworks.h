@@ -34,6 +34,7 @@ struct framework {
     bool names_exclude_uids;     /* one host takes whole methods by name, or single rows by uid */
     const char *explicit_option; /* takes "on"; without it, explicit tests run only among themselves */
     bool abandons_rows;          /* an explicit row starts and never ends, but its class moves on */
+    const char *blocked_skip;    /* the reason for skipping a test whose dependency has failed */
     const char *logged_failure;  /* marks a failure that fails no test, and is only logged */
 };
 

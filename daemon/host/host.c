@@ -27,6 +27,12 @@ static void warn(struct host *host, const char *message)
 
 static void leave(struct host *host)
 {
+    /* The hang-dump extension never exits unless tests have run. */
+    if (host->controller_pid && !host->has_run && !host->spec.program->arguments.rewrite_files) {
+        host_settle(host, HOST_FINISHED);
+        process_kill(host->process);
+        return;
+    }
     host->state = STATE_LEAVING;
     host->ending = HOST_FINISHED;
     link_say_exit(host->link);
@@ -64,8 +70,10 @@ static void on_ready(void *user, pid_t pid)
     if (!host->to_discover)
         event_del(host->deadline);
     /* Until the keeper has named its child, there is no telling whether this is another process. */
-    if (pid > 0 && host->pid > 0 && pid != host->pid)
+    if (pid > 0 && host->pid > 0 && pid != host->pid) {
+        host->controller_pid = host->pid;
         on_process_start(host, pid);
+    }
     wake(host);
 }
 
@@ -82,7 +90,7 @@ static int on_node(void *user, struct node *node, struct error *err)
         uint32_t id = suite_find(suite, node->uid, strlen(node->uid));
         if (id != NO_ID)
             suite->tests.items[id].is_explicit = false;
-    } else if (host->batch && host->batch->asked) {
+    } else if (host->has_run) {
         batch_report(host->batch, node, host->spec.callbacks, host->spec.user);
     }
     return 0;
@@ -121,6 +129,11 @@ static void take_discovery(struct host *host)
         return;
     }
     complete_discovery(host);
+    if (program->framework->lists_natively && host->listing.tests.tests.count == 0 &&
+        program->suite->tests.count > 0)
+        warn(host,
+             "xUnit's own listing (-list discovery/json) failed, so collections are not kept together, and "
+             "explicit tests are not known as such.");
     if (!program->framework->runs_after_discovery) {
         leave(host);
         return;
@@ -271,7 +284,7 @@ static void ask(struct host *host)
         link_ask(host->link, LINK_DISCOVER, &(string_vec){ 0 });
     } else if (host->batch && !host->batch->futile) {
         host->state = STATE_RUNNING;
-        host->batch->asked = true;
+        host->has_run = true;
         link_ask(host->link, LINK_RUN, &host->batch->uids);
         host->spec.callbacks->running(host->spec.user);
     } else if (host->batch || host->released) {

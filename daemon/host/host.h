@@ -40,9 +40,9 @@ struct host_result {
 };
 
 enum host_ending {
-    HOST_FINISHED,    /* it did all that it was asked, even if it then had to be killed */
-    HOST_KILLED,      /* by host_kill, before that */
-    HOST_DIED,        /* with a request open: it ended, answered with an error, or spoke nonsense */
+    HOST_FINISHED, /* it did all that it was asked, even if it then had to be killed */
+    HOST_KILLED,   /* by host_kill, before that */
+    HOST_DIED,     /* it ended, gave an error or spoke nonsense with a request open; or failed as it exited */
     HOST_NEVER_READY, /* it ended before it could be asked anything */
     HOST_TIMED_OUT,   /* start-timeout passed before it had connected, or discovered */
 };

@@ -33,15 +33,15 @@ static const char *activity(const struct host *host)
 }
 
 /* A runtime that is killed leaves the endpoints of its debugger and diagnostics behind. */
-static void remove_endpoints(const struct host *host)
+static void remove_endpoints(const struct host *host, pid_t pid)
 {
     static const char *const kinds[] = { "dotnet-diagnostic", "clr-debug-pipe" };
     const char *folder = "/tmp";
     for (char *const *variable = host->spec.environment; *variable; variable++)
         if (text_starts(*variable, "TMPDIR=/"))
             folder = *variable + strlen("TMPDIR=");
-    for (size_t i = 0; i < LENGTH(kinds); i++) {
-        AUTO_FREE char *pattern = xasprintf("%s/%s-%d-*", folder, kinds[i], host->pid);
+    for (size_t i = 0; pid > 0 && i < LENGTH(kinds); i++) {
+        AUTO_FREE char *pattern = xasprintf("%s/%s-%d-*", folder, kinds[i], pid);
         glob_t found = { 0 };
         glob(pattern, GLOB_NOSORT, NULL, &found);
         for (size_t j = 0; j < found.gl_pathc; j++)
@@ -83,8 +83,10 @@ void host_finish(struct host *host, const struct process_end *process)
     link_drop(&host->link);
     if (host->results_folder)
         rmdir(host->results_folder);
-    if (end.process.signal && program->folder)
-        remove_endpoints(host);
+    if (end.process.signal && program->folder) {
+        remove_endpoints(host, host->pid);
+        remove_endpoints(host, host->controller_pid);
+    }
     host->spec.callbacks->ended(host->spec.user, &end);
 }
 
@@ -129,6 +131,12 @@ void host_blame_exit(struct host *host, const struct process_end *end)
     enum { BAD_COMMAND_LINE = 5 };
     const char *when = activity(host);
     bool never_connected = host->state == STATE_CONNECTING;
+    /* A plain run would fail, where a host exits with 0 whatever its tests did. */
+    if (host->state == STATE_LEAVING && host->has_run && !end->killed && !process_succeeded(end)) {
+        host->ending = HOST_DIED;
+        buffer_printf(&host->problem, "ended with %s after its last test.",
+                      text_exit(end->exit_code, end->signal).text);
+    }
     if (end->failure)
         host_blame_start(host, end->failure);
     if (!host_settle(host, failure_ending(host)))

@@ -33,8 +33,8 @@ struct host {
     const char *own_reason; /* for killing it, which its exit status cannot tell */
     struct process *process;
     struct link *link;
-    bool hung_up;
-    pid_t pid;
+    bool has_run, hung_up;
+    pid_t pid, controller_pid; /* 0 for none */
     int64_t launched_ms, start_ms;
     struct listing listing;
     struct arena arena;

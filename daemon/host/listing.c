@@ -166,15 +166,12 @@ static void forget_lone_collections(struct suite *suite)
             test->collection = NULL;
 }
 
-bool listing_finish(struct listing *listing, bool process_succeeded)
+void listing_finish(struct listing *listing, bool process_succeeded)
 {
     end_line(listing);
-    if (listing->spoilt || !process_succeeded) {
+    if (listing->spoilt || !process_succeeded)
         suite_drop(&listing->tests);
-        return false;
-    }
     forget_lone_collections(&listing->tests);
-    return true;
 }
 
 /* The listing is told to enumerate theories, which overrides these files; and it does not read the first. */

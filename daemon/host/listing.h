@@ -17,8 +17,8 @@ struct listing {
 void listing_add_arguments(string_vec *command);
 /* Takes the standard output of a process started with those arguments. */
 void listing_feed(struct listing *listing, const char *bytes, size_t length);
-/* Ends the listing, and says whether it was read. If not, it is left empty. */
-bool listing_finish(struct listing *listing, bool process_succeeded);
+/* Ends the listing. One that may lack a test is left empty. */
+void listing_finish(struct listing *listing, bool process_succeeded);
 /* Moves the tests to the program's suite, unless options that only MTP's discovery obeys could change them.
  */
 bool listing_stands_alone(struct listing *listing);

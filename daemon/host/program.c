@@ -212,5 +212,6 @@ void program_drop(struct program **program)
     buffer_drop(&gone->run_settings);
     methods_drop(&gone->methods);
     arena_drop(&gone->arena);
+    arena_drop(&gone->scratch);
     free(gone);
 }

@@ -150,7 +150,7 @@ static const struct {
     { "test a: state sleepy zzz", "Tests.a error: the host reported the unknown state 'sleepy'", "" },
     { "test a: stray passed; stray error boom", "begins; stray error: boom; ", "" },
     { "test a: silent", "running; answered; finished.", "" },
-    { "test a\non exit: crash", "answered; finished.", "" },
+    { "test a\non exit: crash", "answered; died.", "SIGABRT after its last test" },
     { "test a: log Error dying; eprint last words; exit 0", "died.",
       "suite ended with exit status 0 while it ran tests.\nIt printed:\nlast words\ndying" },
     { "test a\non done: fail session broke", "Tests.a passed; died.",
