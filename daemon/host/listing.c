@@ -203,7 +203,7 @@ void listing_describe(struct listing *listing, struct test *test)
     const struct suite *listed = &listing->tests;
     if (listed->tests.count == 0)
         return;
-    if (!listing->methods.order)
+    if (listing->methods.all.count == 0)
         methods_build(&listing->methods, listed);
     const struct method *method = methods_find(&listing->methods, listed, test->class_name, test->method);
     if (!method)

@@ -15,16 +15,17 @@ int port_open(unsigned *ret_number, struct error *err)
 {
     struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
     socklen_t size = sizeof address;
-    AUTO_CLOSE int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     /* Accepted sockets inherit the option. */
     if (fd < 0 || setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) < 0 ||
         bind(fd, (struct sockaddr *)&address, size) < 0 || listen(fd, BACKLOG) < 0 ||
-        getsockname(fd, (struct sockaddr *)&address, &size) < 0)
-        return error_set(err, errno, "listen on 127.0.0.1");
+        getsockname(fd, (struct sockaddr *)&address, &size) < 0) {
+        error_write(err, errno, "listen on 127.0.0.1");
+        descriptor_drop(&fd);
+        return -1;
+    }
     *ret_number = ntohs(address.sin_port);
-    int listener = fd;
-    fd = -1;
-    return listener;
+    return fd;
 }
 
 /* Returns 1 or 0. A socket that is already closed has no owner, and the kernel calls that root. */
