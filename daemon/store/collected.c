@@ -4,6 +4,8 @@
 #include <fts.h>
 #include <string.h>
 
+enum { MOST_HEADER_BYTES = 1 << 20 };
+
 static int compare_entries(const FTSENT **a, const FTSENT **b)
 {
     return strcmp((*a)->fts_name, (*b)->fts_name);
@@ -31,4 +33,17 @@ int collected_find(const char *folder, const char *name, struct arena *arena, st
             VEC_PUSH(into, arena_strdup(arena, entry->fts_path));
     }
     return 0;
+}
+
+bool collected_header(const char *path, struct arena *arena, struct run_event *ret)
+{
+    FILE *journal = fopen(path, "re");
+    if (!journal)
+        return false;
+    AUTO_FREE char *room = xreallocarray(NULL, MOST_HEADER_BYTES, 1);
+    const char *line = fgets(room, MOST_HEADER_BYTES, journal);
+    fclose(journal);
+    struct error ignored;
+    return line && event_read(arena, line, strlen(line), ret, &ignored) == 0 &&
+           ret->type == EVENT_RUN_STARTED && ret->suite && ret->run;
 }

@@ -9,7 +9,7 @@
 #include "proto/text.h"
 
 #define MOST_MS 1e9
-enum { MOST_FILE_BYTES = 256 << 20, MOST_HEADER_BYTES = 64 << 10 };
+enum { MOST_FILE_BYTES = 256 << 20 };
 
 /* How well a folder's durations fit the suite. Only the best that is found counts. */
 enum fit { FIT_NONE, FIT_UNLABELLED, FIT_OTHER_FRAMEWORK, FIT_EXACT };
@@ -77,18 +77,6 @@ static int read_map(struct reading *reading, const char *path, struct error *err
     return json_finish(&reader, err) < 0 ? error_wrap(err, "%s", path) : 0;
 }
 
-/* Reads run_started, the first line of the journal in `folder`. */
-static bool read_header(const char *folder, struct arena *arena, struct run_event *ret)
-{
-    FILE *journal = fopen(arena_printf(arena, "%s/events.ndjson", folder), "re");
-    if (!journal)
-        return false;
-    char *line = fgets(arena_alloc(arena, MOST_HEADER_BYTES, 1), MOST_HEADER_BYTES, journal);
-    fclose(journal);
-    struct error ignored;
-    return line && event_read(arena, line, strlen(line), ret, &ignored) == 0 && ret->suite;
-}
-
 /* The folder is called SUITE[.FRAMEWORK][.I-of-N]. */
 static enum fit fit_by_name(const char *name, const struct history_key *key)
 {
@@ -107,7 +95,7 @@ static enum fit fit_of(const char *path, const struct history_key *key)
     SCOPED(arena_drop) struct arena arena = { 0 };
     AUTO_FREE char *folder = path_folder(path);
     struct run_event header;
-    if (!read_header(folder, &arena, &header))
+    if (!collected_header(arena_printf(&arena, "%s/events.ndjson", folder), &arena, &header))
         return fit_by_name(basename(folder), key);
     if (strcmp(header.suite, key->suite) != 0)
         return FIT_NONE;

@@ -1,4 +1,5 @@
-/* daemon/store/history.h: what earlier runs taught, kept by repository, suite and test name. */
+/* daemon/store/history.h: what earlier runs taught, kept by repository, suite and test name.
+ * Any number of daemons may share it. */
 #pragma once
 #include "daemon/result/result.h"
 
@@ -9,7 +10,7 @@ struct history_key {
 /* Each is -1 when unknown. */
 struct history_figures {
     double host_ms; /* what a host costs beyond its tests */
-    double drift;   /* how far estimates were off, as the standard deviation of a class's log ratio */
+    double drift;   /* how far estimates were off, as the standard deviation of a group's log ratio */
     double test_ms, largest_group_ms; /* of the whole suite */
     int64_t peak_bytes;               /* of one host */
 };
@@ -19,15 +20,22 @@ struct history;
 /* History that is missing or cannot be read is empty. */
 struct history *history_load(const char *state_folder, const struct history_key *key);
 struct history_figures history_figures(const struct history *history);
-/* Sets failed_last: the test's latest verdict in this worktree was neither a pass nor a skip. */
+/* Before selection, for `failed`. Sets failed_last where the test's latest verdict in this worktree was
+ * neither a pass nor a skip; on the new rows of a method whose failed row has gone; and, when the history is
+ * damaged, on every test. */
 void history_mark_failures(const struct history *history, struct suite *suite);
-/* Sets expected_ms where it is still unknown. */
+/* After selection, for the queue. Sets expected_ms where it is still unknown, and clears failed_last on tests
+ * that were only not reached. */
 void history_estimate(const struct history *history, struct suite *suite);
 void history_drop(struct history **history);
 
+/* Notes that the selected tests have yet to pass, in case the runner does not live to call history_add. */
+int history_begin(const char *state_folder, const struct history_key *key, const struct suite *suite,
+                  struct error *err);
 /* Adds a run that has ended, whole or not, and keeps what is known of the tests it did not run. */
 int history_add(const char *state_folder, const struct result *result, struct error *err);
 
 /* Sets expected_ms from a JSON map of test name or uid to milliseconds, or from an earlier `out` folder,
- * where it looks at every shard of this suite and framework. Returns how many tests it knew. */
+ * where it looks at every shard of this suite and framework. Returns how many tests it knew. After a failure
+ * it has set nothing. */
 int durations_apply(const char *path, const struct history_key *key, struct suite *suite, struct error *err);
