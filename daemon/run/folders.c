@@ -40,6 +40,7 @@ static void remove_matching(const char *top, const char *name, const char *patte
 
 static void clear_out_folder(const char *folder)
 {
+    report_clear(folder);
     remove_matching(folder, ".", "events.ndjson");
     remove_matching(folder, "logs",
                     "@(build|?(before-kill-)host-+([0-9])|?(lane-)@(setup|teardown)?(-+([0-9]))).log");

@@ -134,6 +134,9 @@ static void test(struct run *run)
 {
     discover(run);
     if (!run->stopping && run->selected > 0) {
+        /* If this fails, so will history_add, which says so. */
+        struct error ignored;
+        history_begin(run->session->state_folder, &run->history_key, &run->suite, &ignored);
         enter(run, PHASE_TESTS, true);
         samples_begin(run);
         dispatch_tests(run);
