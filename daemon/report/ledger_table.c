@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "daemon/report/markdown.h"
 #include "proto/text.h"
 
 /* One long name does not push every other row's columns off the screen. */
@@ -68,25 +69,14 @@ void table_write_text(const struct table *table, FILE *out)
     }
 }
 
-static void put_markdown(FILE *out, const char *text)
-{
-    SCOPED(buffer_drop) struct buffer escaped = { 0 };
-    for (; *text; text++) {
-        if (strchr("\\`*_[]<>|&~!#$@:", *text))
-            buffer_add(&escaped, "\\", 1);
-        buffer_add(&escaped, text, 1);
-    }
-    text_put_safe(out, buffer_text(&escaped), TEXT_ONE_LINE, "");
-}
-
 static void write_markdown_row(const struct table *table, const int *widths, size_t row, FILE *out)
 {
     for (size_t column = 0; column < table->column_count; column++) {
         if (widths[column] == 0)
             continue;
-        fputs("| ", out);
-        put_markdown(out, cell_at(table, row, column));
-        fputc(' ', out);
+        SCOPED(buffer_drop) struct buffer cell = { 0 };
+        markdown_add_text(&cell, cell_at(table, row, column));
+        fprintf(out, "| %s ", buffer_text(&cell));
     }
     fputs("|\n", out);
 }
