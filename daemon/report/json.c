@@ -43,6 +43,7 @@ static void put_header(struct json_writer *json, const struct view *view)
     json_put_string(json, "framework", header->framework);
     json_put_string(json, "shard", header->shard);
     json_put_string(json, "split", result->split);
+    put_names(json, "mergedFrom", &header->names);
     json_put_string(json, "branch", header->branch);
     json_put_string(json, "commit", header->commit);
     json_put_string(json, "startedAt", clock_format(result->started_at_ms).text);

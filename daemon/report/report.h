@@ -23,3 +23,5 @@ int report_append_step_summary(const struct result *result, const char *path, st
  * last the counts. LEVEL_INFO lines are those that --quiet leaves out. */
 typedef void summary_line_fn(void *user, enum level level, const char *line);
 void report_summary(const struct result *result, summary_line_fn *line, void *user);
+/* A summary_line_fn that writes harmless text to a FILE. */
+void report_print_line(void *file, enum level level, const char *line);

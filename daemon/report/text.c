@@ -12,17 +12,17 @@ static void put_block(FILE *out, const char *text, const char *indent)
         fputc('\n', out);
 }
 
-static void put_line(void *user, enum level level, const char *line)
+void report_print_line(void *file, enum level level, const char *line)
 {
     (void)level;
-    text_put_safe(user, line, TEXT_ONE_LINE, "");
-    fputc('\n', user);
+    text_put_safe(file, line, TEXT_ONE_LINE, "");
+    fputc('\n', file);
 }
 
 static void put_heading(FILE *out, const char *kind, const char *name)
 {
     fprintf(out, "--- %s: ", kind);
-    put_line(out, LEVEL_INFO, name);
+    report_print_line(out, LEVEL_INFO, name);
 }
 
 static void put_test(const struct view *view, uint32_t test, FILE *out)
@@ -63,6 +63,6 @@ void write_text(const struct view *view, FILE *out)
             put_detail(out, level_names[notice->level], notice->message, notice->output, NULL);
 
     SCOPED(summary_drop)
-    struct summary summary = { .view = view, .line = put_line, .user = out, .most_lines = SIZE_MAX };
+    struct summary summary = { .view = view, .line = report_print_line, .user = out, .most_lines = SIZE_MAX };
     summary_whole(&summary);
 }

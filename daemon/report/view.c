@@ -152,6 +152,9 @@ static const char *make_title(struct view *view)
 {
     const struct run_event *header = &view->result->header;
     const char *suite = header->suite ?: "tests";
+    if (header->names.count > 1)
+        return arena_printf(&view->arena, "%s (%s%s%zu shards)", suite, header->framework ?: "",
+                            header->framework ? ", " : "", header->names.count);
     if (!header->framework && !header->shard)
         return suite;
     return arena_printf(&view->arena, "%s (%s%s%s%s)", suite, header->framework ?: "",

@@ -58,24 +58,30 @@ static const char *copy(struct result *result, const char *text)
     return arena_strdup(&result->arena, text);
 }
 
-static struct string_list copy_names(struct result *result, const struct string_list *names)
+static struct string_list copy_names(struct arena *arena, const struct string_list *names)
 {
-    const char **items = arena_alloc(&result->arena, names->count + 1, sizeof(char *));
+    const char **items = arena_alloc(arena, names->count + 1, sizeof(char *));
     for (size_t i = 0; i < names->count; i++)
-        items[i] = copy(result, names->items[i]);
+        items[i] = arena_strdup(arena, names->items[i]);
     return (struct string_list){ items, names->count };
+}
+
+struct run_event fold_copy_header(struct arena *arena, const struct run_event *started)
+{
+    struct run_event header = *started;
+    const char **strings[] = { &header.run,    &header.suite,      &header.framework, &header.target,
+                               &header.shard,  &header.repository, &header.worktree,  &header.branch,
+                               &header.commit, &header.folder };
+    for (size_t i = 0; i < LENGTH(strings); i++)
+        *strings[i] = arena_strdup(arena, *strings[i]);
+    header.names = copy_names(arena, &started->names);
+    header.lanes = MIN(header.lanes, RESULT_MOST_LANES);
+    return header;
 }
 
 static void run_started(struct result *result, const struct run_event *event)
 {
-    struct run_event *header = &result->header;
-    *header = *event;
-    const char **strings[] = { &header->run,    &header->suite,      &header->framework, &header->target,
-                               &header->shard,  &header->repository, &header->worktree,  &header->branch,
-                               &header->commit, &header->folder };
-    for (size_t i = 0; i < LENGTH(strings); i++)
-        *strings[i] = copy(result, *strings[i]);
-    header->lanes = MIN(header->lanes, RESULT_MOST_LANES);
+    result->header = fold_copy_header(&result->arena, event);
 }
 
 static void run_waiting(struct result *result, const struct run_event *event)
@@ -214,7 +220,7 @@ static void crash(struct result *result, const struct run_event *event)
                                   .signal = event->signal,
                                   .out_of_memory = event->out_of_memory,
                                   .output = fold_keep(result, event->output),
-                                  .names = copy_names(result, &event->names) };
+                                  .names = copy_names(&result->arena, &event->names) };
     VEC_EACH (earlier, &result->crashes)
         death.again |= earlier->number == death.number;
     VEC_PUSH(&result->crashes, death);
@@ -222,7 +228,7 @@ static void crash(struct result *result, const struct run_event *event)
 
 static void crash_resolved(struct result *result, const struct run_event *event)
 {
-    struct string_list blamed = copy_names(result, &event->names);
+    struct string_list blamed = copy_names(&result->arena, &event->names);
     VEC_EACH (death, &result->crashes) {
         if (death->number == event->crash) {
             death->cause = event->crash_cause;

@@ -16,6 +16,8 @@ struct result_batch *fold_batch(struct result *result, struct result_lane *lane,
 /* Whether a pass only gathers evidence for a sweep. */
 bool fold_is_evidence(const struct result *result, uint32_t pass);
 
+/* run_started, with its strings in `arena`. */
+struct run_event fold_copy_header(struct arena *arena, const struct run_event *started);
 /* Copies, cut to what is left of the run's allowance for such text. */
 const char *fold_keep(struct result *result, const char *text);
 struct result_failure *fold_keep_failure(struct result *result, const struct run_event *event);

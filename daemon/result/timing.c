@@ -80,7 +80,8 @@ static void find_floor(const struct result *result, const double *group_ms, stru
 static void weigh_more_lanes(const struct result *result, struct timing *timing)
 {
     int64_t lanes = result->header.lanes;
-    if (timing->floor_ms <= 0 || lanes < 1 || result->hosts.count == 0)
+    bool merged = result->header.names.count > 0;
+    if (timing->floor_ms <= 0 || lanes < 1 || result->hosts.count == 0 || merged)
         return;
     double host_ms = MAX(timing->start_ms, 0) / (double)result->hosts.count;
     double useful = MIN(ceil(timing->busy_ms / (timing->floor_ms + host_ms)), MOST_LANES);
