@@ -1,0 +1,401 @@
+#include "client/commentary.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "proto/text.h"
+
+#define INDENT "         "
+
+enum { SLOW_PHASE_MS = 1000, MESSAGE_LINES = 100, STACK_LINES = 30, OUTPUT_LINES = 40, NAMES_SHOWN = 5 };
+
+/* One event being told. */
+struct telling {
+    struct commentary *commentary;
+    const struct screen *screen;
+    const struct board_run *run;
+    const struct run_event *event;
+};
+
+static const char *or_else(const char *text, const char *otherwise)
+{
+    return text ? text : otherwise;
+}
+
+static void begin_line(const struct telling *telling)
+{
+    screen_make_way(telling->commentary->screen);
+    telling->commentary->began = true;
+    if (!telling->commentary->tagged)
+        return;
+    AUTO_FREE char *tag = xasprintf("[%s %.8s] ", telling->run->title, telling->run->id);
+    screen_put(telling->screen, INK_CYAN, tag);
+}
+
+/* "   LABEL subject", and the rest in a quieter ink. */
+static void tell(const struct telling *telling, enum ink ink, const char *label, const char *subject,
+                 const char *format, ...) PRINTF(5, 6);
+static void tell(const struct telling *telling, enum ink ink, const char *label, const char *subject,
+                 const char *format, ...)
+{
+    const struct screen *screen = telling->screen;
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *rest = xvasprintf(format, arguments);
+    va_end(arguments);
+    begin_line(telling);
+    fputs(&INDENT[strlen(label) + 1], screen->out);
+    screen_put(screen, ink, label);
+    fputc(' ', screen->out);
+    screen_put(screen, ink == INK_RED ? INK_BOLD : INK_PLAIN, or_else(subject, "(no name)"));
+    if (*rest) {
+        fputc(' ', screen->out);
+        screen_put(screen, INK_DIM, rest);
+    }
+    fputc('\n', screen->out);
+}
+
+static void tell_lines(const struct telling *telling, enum ink ink, const char *label, const char *text)
+{
+    AUTO_FREE char *first = xstrndup(text, strcspn(text, "\r\n"));
+    tell(telling, ink, label, first, "%s", "");
+    screen_block(telling->screen, INK_PLAIN, INDENT, text + strlen(first), SIZE_MAX, BLOCK_START);
+}
+
+static void tell_output(const struct telling *telling)
+{
+    screen_block(telling->screen, INK_PLAIN, INDENT "| ", telling->event->output, OUTPUT_LINES, BLOCK_END);
+}
+
+static void tell_error(const struct telling *telling)
+{
+    screen_block(telling->screen, INK_PLAIN, INDENT, telling->event->error, MESSAGE_LINES, BLOCK_START);
+    screen_block(telling->screen, INK_DIM, INDENT, telling->event->stack_trace, STACK_LINES, BLOCK_START);
+    tell_output(telling);
+}
+
+static void tell_names(const struct telling *telling, const char *heading)
+{
+    const struct string_list *names = &telling->event->names;
+    SCOPED(buffer_drop) struct buffer text = { 0 };
+    for (size_t i = 0; i < names->count && i < NAMES_SHOWN; i++)
+        buffer_printf(&text, "%s%s", i == 0 ? heading : ", ", names->items[i]);
+    if (names->count > NAMES_SHOWN)
+        buffer_printf(&text, " and %zu more", names->count - NAMES_SHOWN);
+    screen_block(telling->screen, INK_DIM, INDENT, text.bytes, SIZE_MAX, BLOCK_START);
+}
+
+static struct short_text host_of(const struct run_event *event)
+{
+    struct short_text host;
+    if (event->pid > 0)
+        snprintf(host.text, sizeof host.text, "lane %d, pid %d", (int)event->lane, (int)event->pid);
+    else
+        snprintf(host.text, sizeof host.text, "lane %d", (int)event->lane);
+    return host;
+}
+
+static void tell_heading(const struct telling *telling)
+{
+    const struct run_event *event = telling->event;
+    if (telling->commentary->began) {
+        screen_make_way(telling->commentary->screen);
+        fputc('\n', telling->screen->out);
+    }
+    tell(telling, INK_GREEN, event->sweep ? "SWEEP" : "RUN", telling->run->title, "(%s%s%srun %.8s)",
+         event->shard ? "shard " : "", or_else(event->shard, ""), event->shard ? ", " : "", telling->run->id);
+}
+
+static void tell_plan(const struct telling *telling)
+{
+    const struct run_event *event = telling->event;
+    SCOPED(buffer_drop) struct buffer text = { 0 };
+    buffer_printf(&text, "%" PRId64, event->count);
+    if (event->total > event->count)
+        buffer_printf(&text, " of %" PRId64, event->total);
+    buffer_printf(&text, " test%s", text_plural(event->total));
+    if (event->groups > 0)
+        buffer_printf(&text, " in %" PRId64 " group%s", event->groups, text_plural(event->groups));
+    if (event->expected_ms >= SLOW_PHASE_MS)
+        buffer_printf(&text, ", expected to take %s", text_duration(event->expected_ms).text);
+    tell(telling, INK_GREEN, "TESTS", text.bytes, "%s", "");
+}
+
+static void tell_resource(const struct telling *telling)
+{
+    const struct run_event *event = telling->event;
+    const char *name = or_else(event->resource, "a resource"),
+               *reason = or_else(event->reason, "no reason given");
+    AUTO_FREE char *subject =
+        event->lane >= 0 ? xasprintf("%s of lane %" PRId64, name, event->lane) : xstrdup(name);
+    if (event->type == EVENT_RESOURCE_READY) {
+        tell(telling, INK_GREEN, "READY", subject, "(%s)", text_duration(event->duration_ms).text);
+    } else if (event->type == EVENT_RESOURCE_RESTARTED) {
+        tell(telling, INK_YELLOW, "RESTART", subject, "(%s; took %s)", reason,
+             text_duration(event->duration_ms).text);
+    } else {
+        tell(telling, INK_RED, "DOWN", subject, "(%s)", reason);
+        tell_output(telling);
+    }
+}
+
+/* The commonest line of all, so it is written without formatting. */
+static void tell_start(const struct telling *telling)
+{
+    FILE *out = telling->screen->out;
+    char label[16] = "  lane 0 ";
+    unsigned lane = (unsigned)telling->event->lane;
+    if (lane < 10)
+        label[strlen("  lane ")] = (char)('0' + lane);
+    else
+        snprintf(label, sizeof label, "%slane %u ", lane < 100 ? " " : "", lane % 1000);
+    begin_line(telling);
+    screen_put(telling->screen, INK_DIM, label);
+    screen_put(telling->screen, INK_PLAIN, or_else(telling->event->name, ""));
+    putc_unlocked('\n', out);
+}
+
+static void tell_result(const struct telling *telling)
+{
+    static const char *const labels[N_OUTCOMES] = {
+        [OUTCOME_MISSING] = "SILENT", [OUTCOME_CANCELED] = "CANCELED", [OUTCOME_TIMED_OUT] = "TIMEOUT",
+        [OUTCOME_FAILED] = "FAIL",    [OUTCOME_ERROR] = "ERROR",
+    };
+    const struct run_event *event = telling->event;
+    enum pass_kind kind = board_lane_kind(telling->run, event->lane);
+    /* A crash or a stall has its own line, and a search fails on purpose. */
+    if (!labels[event->outcome] || kind == PASS_BISECT || kind == PASS_CONFIRM)
+        return;
+    SCOPED(buffer_drop) struct buffer circumstances = { 0 };
+    buffer_printf(&circumstances, "lane %" PRId64, event->lane);
+    if (event->duration_ms >= 0)
+        buffer_printf(&circumstances, ", %s", text_duration(event->duration_ms).text);
+    if (event->superseded)
+        buffer_printf(&circumstances, ", retried by its framework");
+    if (kind == PASS_SOLO || kind == PASS_BASELINE)
+        buffer_printf(&circumstances, kind == PASS_SOLO ? ", alone" : ", in the whole suite");
+    tell(telling, INK_RED, labels[event->outcome], event->name, "(%s)", circumstances.bytes);
+    AUTO_FREE char *row = event->row ? xasprintf("row: %s", event->row) : NULL;
+    screen_block(telling->screen, INK_PLAIN, INDENT, row, MESSAGE_LINES, BLOCK_START);
+    tell_error(telling);
+}
+
+static void tell_flakes(const struct telling *telling)
+{
+    const struct run_event *event = telling->event;
+    for (size_t i = 0; event->verdict == VERDICT_FLAKY && i < event->names.count; i++)
+        tell(telling, INK_YELLOW, "FLAKY", event->names.items[i], "(%s)",
+             or_else(event->reason, "passed on retry"));
+}
+
+static void tell_retry(const struct telling *telling)
+{
+    const struct run_event *event = telling->event;
+    bool delayed = event->delay_ms > 0;
+    tell(telling, INK_YELLOW, "RETRY", event->name, "(attempt %" PRId64 "%s%s%s%s)", event->attempt,
+         delayed ? " in " : "", delayed ? text_duration(event->delay_ms).text : "", event->reason ? ": " : "",
+         or_else(event->reason, ""));
+}
+
+char *describe_stall(const struct run_event *event)
+{
+    static const char *const places[N_STALL_PLACES] = {
+        [STALL_IN_TEST] = "a test has been running for",
+        [STALL_IN_FIXTURE] = "a host with no test in flight has been silent for",
+        [STALL_IN_DISCOVERY] = "a host has been discovering tests for",
+        [STALL_IN_EXIT] = "a host that was told to exit is still there after",
+    };
+    struct short_text time = text_duration(event->in_flight_ms);
+    return event->name ? xasprintf("%s has been running for %s", event->name, time.text)
+                       : xasprintf("%s %s", places[event->place], time.text);
+}
+
+static void tell_stall(const struct telling *telling)
+{
+    const struct run_event *event = telling->event;
+    bool killed = event->type == EVENT_STALL_KILLED;
+    AUTO_FREE char *subject = !killed ? describe_stall(event)
+                              : event->name
+                                  ? xasprintf("the host of %s", event->name)
+                                  : xasprintf("a host stuck in its %s", stall_place_names[event->place]);
+    tell(telling, killed ? INK_RED : INK_YELLOW, killed ? "KILLED" : "STALL", subject, "(%s)",
+         host_of(event).text);
+}
+
+char *describe_crash(const struct run_event *event)
+{
+    return xasprintf("a host %s %s",
+                     event->out_of_memory ? "ran out of memory, and ended with" : "ended with",
+                     text_exit(event->exit_code, event->signal).text);
+}
+
+static void tell_crash(const struct telling *telling)
+{
+    AUTO_FREE char *subject = describe_crash(telling->event);
+    tell(telling, INK_RED, "CRASH", subject, "(%s)", host_of(telling->event).text);
+    tell_output(telling);
+    tell_names(telling, "left without a result: ");
+}
+
+static void tell_cause(const struct telling *telling)
+{
+    const struct run_event *event = telling->event;
+    for (size_t i = 0; event->crash_cause == CRASH_PINNED && i < event->names.count; i++)
+        tell(telling, INK_RED, "CAUSE", event->names.items[i], "(kills its host when it runs alone)");
+    if (event->crash_cause == CRASH_PINNED)
+        return;
+    tell(telling, event->tolerated ? INK_YELLOW : INK_RED, "CAUSE", "unknown", "(the crash %s)",
+         event->crash_cause == CRASH_VANISHED ? "did not come back" : "came back, and fits no single test");
+    tell_names(telling, "suspects: ");
+}
+
+static void tell_heartbeat(const struct telling *telling)
+{
+    const struct run_event *event = telling->event;
+    AUTO_FREE char *subject =
+        event->name ? xasprintf("%s for %s", event->name, text_duration(event->in_flight_ms).text)
+                    : xstrdup("no test in flight");
+    bool measured = event->bytes > 0;
+    tell(telling, INK_CYAN, "RUNNING", subject, "(%s%s%" PRId64 " of %" PRId64 " done after %s%s%s)",
+         event->name ? host_of(event).text : "", event->name ? "; " : "", event->count, event->total,
+         text_duration(event->duration_ms).text, measured ? "; peak memory " : "",
+         measured ? text_bytes(event->bytes).text : "");
+}
+
+char *describe_finding(const struct run_event *event)
+{
+    return xasprintf("%s%s%s%s%s", finding_kind_names[event->finding], event->cause ? ", because of " : "",
+                     or_else(event->cause, ""), event->reason ? ": " : "", or_else(event->reason, ""));
+}
+
+static void tell_finding(const struct telling *telling)
+{
+    AUTO_FREE char *text = describe_finding(telling->event);
+    tell(telling, INK_YELLOW, "FOUND", telling->event->name, "(%s)", text);
+    screen_block(telling->screen, INK_PLAIN, INDENT "$ ", telling->event->command, SIZE_MAX, BLOCK_START);
+}
+
+static void tell_notice(const struct telling *telling)
+{
+    enum level level = telling->event->level;
+    if (telling->commentary->quiet && level < LEVEL_WARNING)
+        return;
+    tell_lines(telling, level == LEVEL_INFO ? INK_CYAN : ink_of_level(level),
+               level == LEVEL_ERROR     ? "ERROR"
+               : level == LEVEL_WARNING ? "WARNING"
+                                        : "NOTE",
+               or_else(telling->event->message, ""));
+    tell_output(telling);
+}
+
+static void tell_stopping(const struct telling *telling)
+{
+    const struct run_event *event = telling->event;
+    tell_lines(telling,
+               event->stop == STOP_MAX_FAILURES || event->stop == STOP_CANCELLED ? INK_YELLOW : INK_RED,
+               "STOPPING", or_else(event->reason, or_else(stop_cause_names[event->stop], "")));
+}
+
+static void tell_summary(const struct telling *telling)
+{
+    struct commentary *commentary = telling->commentary;
+    const struct run_event *event = telling->event;
+    if (commentary->quiet && event->level == LEVEL_INFO)
+        return;
+    screen_make_way(commentary->screen);
+    if (commentary->began && commentary->last != EVENT_SUMMARY)
+        fputc('\n', telling->screen->out);
+    commentary->last = EVENT_SUMMARY;
+    begin_line(telling);
+    screen_put(telling->screen, ink_of_level(event->level), or_else(event->message, ""));
+    fputc('\n', telling->screen->out);
+}
+
+static void tell_refusal(const struct telling *telling)
+{
+    tell(telling, INK_YELLOW, "NO RETRY", telling->event->name, "(%s)",
+         or_else(telling->event->reason, "refused"));
+}
+
+static void tell_stray(const struct telling *telling)
+{
+    tell(telling, INK_RED, "ERROR", telling->event->name, "(not a test that was asked for; %s)",
+         host_of(telling->event).text);
+    tell_error(telling);
+}
+
+static void tell_waiting(const struct telling *telling)
+{
+    tell_lines(telling, INK_CYAN, "WAITING", telling->run->waiting);
+}
+
+static void tell_gap(const struct telling *telling)
+{
+    tell(telling, INK_YELLOW, "GAP", "some events are missing here", "(%s)",
+         or_else(telling->event->reason, "no reason given"));
+}
+
+enum weight { TROUBLE, NEWS, PROGRESS };
+
+static const struct teller {
+    void (*tell)(const struct telling *telling);
+    enum weight weight;
+} tellers[N_EVENT_TYPES] = {
+    [EVENT_RUN_STARTED] = { tell_heading, NEWS },
+    [EVENT_RUN_WAITING] = { tell_waiting, TROUBLE },
+    [EVENT_NOTICE] = { tell_notice, TROUBLE },
+    [EVENT_RESOURCE_READY] = { tell_resource, NEWS },
+    [EVENT_RESOURCE_DOWN] = { tell_resource, TROUBLE },
+    [EVENT_RESOURCE_RESTARTED] = { tell_resource, TROUBLE },
+    [EVENT_TESTS_PLANNED] = { tell_plan, NEWS },
+    [EVENT_TEST_STARTED] = { tell_start, PROGRESS },
+    [EVENT_TEST_FINISHED] = { tell_result, TROUBLE },
+    [EVENT_TESTS_SETTLED] = { tell_flakes, TROUBLE },
+    [EVENT_STRAY_ERROR] = { tell_stray, TROUBLE },
+    [EVENT_RETRY_SCHEDULED] = { tell_retry, TROUBLE },
+    [EVENT_RETRY_REFUSED] = { tell_refusal, TROUBLE },
+    [EVENT_STALL] = { tell_stall, TROUBLE },
+    [EVENT_STALL_KILLED] = { tell_stall, TROUBLE },
+    [EVENT_CRASH] = { tell_crash, TROUBLE },
+    [EVENT_CRASH_RESOLVED] = { tell_cause, TROUBLE },
+    [EVENT_HEARTBEAT] = { tell_heartbeat, PROGRESS },
+    [EVENT_FINDING] = { tell_finding, TROUBLE },
+    [EVENT_RUN_STOPPING] = { tell_stopping, TROUBLE },
+    [EVENT_SUMMARY] = { tell_summary, TROUBLE },
+    [EVENT_GAP] = { tell_gap, TROUBLE },
+};
+
+void commentary_take(struct commentary *commentary, const struct board_run *run,
+                     const struct run_event *event)
+{
+    const struct teller *teller = &tellers[event->type];
+    if (event->type != EVENT_SUMMARY)
+        commentary->last = event->type;
+    if (!teller->tell || (teller->weight == NEWS && commentary->quiet) ||
+        (teller->weight == PROGRESS && !commentary->progress))
+        return;
+    teller->tell(&(struct telling){ commentary, commentary->screen, run, event });
+}
+
+const char *describe_phase(enum phase phase)
+{
+    static const char *const doings[N_PHASES + 1] = {
+        [PHASE_BUILD] = "building",      [PHASE_RESOURCES] = "starting resources",
+        [PHASE_SETUP] = "setting up",    [PHASE_DISCOVERY] = "discovering tests",
+        [PHASE_TESTS] = "running tests", [PHASE_TEARDOWN] = "tearing down",
+        [N_PHASES] = "starting",
+    };
+    return doings[phase];
+}
+
+int commentary_tick(struct commentary *commentary, struct board_run *run, int64_t now_ms)
+{
+    if (!run->phase_untold || !commentary->progress)
+        return -1;
+    if (now_ms < run->phase_ms + SLOW_PHASE_MS)
+        return now_ms < run->phase_ms ? SLOW_PHASE_MS : (int)(run->phase_ms + SLOW_PHASE_MS - now_ms);
+    run->phase_untold = false;
+    tell(&(struct telling){ commentary, commentary->screen, run, NULL }, INK_CYAN, "BUSY",
+         describe_phase(run->phase), "%s", "");
+    return -1;
+}

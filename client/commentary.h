@@ -1,0 +1,25 @@
+/* client/commentary.h: events as lines of text that stay on the screen, or in the log. */
+#pragma once
+#include "client/board.h"
+#include "client/screen.h"
+
+struct commentary {
+    struct screen *screen;
+    bool quiet;    /* only trouble, and the summary */
+    bool progress; /* there is no live view, so lines must show that the run is moving */
+    bool tagged;   /* runs are interleaved, so each line says whose it is */
+    bool began;
+    enum event_type last;
+};
+
+/* Comes after board_take. */
+void commentary_take(struct commentary *commentary, const struct board_run *run,
+                     const struct run_event *event);
+/* Names a phase once it has taken a while. Returns the milliseconds until it might, or -1. */
+int commentary_tick(struct commentary *commentary, struct board_run *run, int64_t now_ms);
+
+/* Words that other parts of the client use too. The caller frees those that are not constant. */
+const char *describe_phase(enum phase phase);
+char *describe_stall(const struct run_event *event);
+char *describe_crash(const struct run_event *event);
+char *describe_finding(const struct run_event *event);

@@ -1,0 +1,84 @@
+#include "client/live.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "proto/clock.h"
+#include "proto/file.h"
+
+#define ERASE_BELOW "\r\033[J"
+/* A character that the terminal thinks wider than we do must not start a new row. */
+#define FRAME_START "\033[?25l\033[?7l\r\033[K"
+#define FRAME_END "\r\033[?7h\033[?25h"
+
+enum { USUAL_COLUMNS = 80, USUAL_ROWS = 24 };
+
+static volatile sig_atomic_t drawn;
+
+bool live_possible(void)
+{
+    if (!screen_is_terminal())
+        return false;
+    setlocale(LC_CTYPE, "");
+    return true;
+}
+
+static bool in_foreground(void)
+{
+    pid_t group = tcgetpgrp(STDOUT_FILENO);
+    return group < 0 || group == getpgrp();
+}
+
+static struct live_size terminal_size(void)
+{
+    struct winsize size = { 0 };
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    return (struct live_size){ size.ws_col ? size.ws_col : USUAL_COLUMNS,
+                               size.ws_row ? size.ws_row : USUAL_ROWS };
+}
+
+void live_draw(struct screen *screen, const struct board *board)
+{
+    fflush(screen->out);
+    if (!in_foreground()) {
+        screen->covered = false;
+        drawn = false;
+        return;
+    }
+    AUTO_FREE char *frame = NULL;
+    size_t length;
+    struct screen draft = { .out = must_have(open_memstream(&frame, &length)), .colour = screen->colour };
+    fputs(FRAME_START, draft.out);
+    int rows = live_render(&draft, board, terminal_size(), clock_now_ms());
+    fputs("\033[J", draft.out);
+    if (rows > 0)
+        fprintf(draft.out, "\033[%dA", rows);
+    fputs(FRAME_END, draft.out);
+    fclose(draft.out);
+
+    /* A handler must not erase from the middle of a frame. */
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    file_write_all(STDOUT_FILENO, frame, length);
+    screen->covered = rows > 0;
+    drawn = rows > 0;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+void live_erase(struct screen *screen)
+{
+    screen_make_way(screen);
+    fflush(screen->out);
+    drawn = false;
+}
+
+void live_erase_now(void)
+{
+    if (drawn && in_foreground())
+        file_write_all(STDOUT_FILENO, ERASE_BELOW, strlen(ERASE_BELOW));
+    drawn = false;
+}
