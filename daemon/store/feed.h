@@ -16,6 +16,7 @@ typedef void feed_fn(void *user, enum feed_state state);
 struct feed *feed_new(struct event_base *base, int socket, feed_fn *on_change, void *user);
 void feed_add_bytes(struct feed *feed, const char *bytes, size_t length);
 void feed_add_message(struct feed *feed, const struct message *message);
+void feed_add_event(struct feed *feed, const struct run_event *event);
 /* The bytes of a file from `from` up to `to`. The feed keeps a descriptor of its own. */
 void feed_add_file(struct feed *feed, int fd, off_t from, off_t to);
 /* Bytes waiting in memory. */

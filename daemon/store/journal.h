@@ -2,6 +2,8 @@
 #pragma once
 #include "daemon/result/result.h"
 
+#define JOURNAL_CUT_SHORT "the journal stops before the end of the run: it was killed, or the disk was full"
+
 /* `which` is an id, a unique prefix, or "last", the worktree's newest. The caller frees the id. */
 int runs_find(const char *state_folder, const char *which, const char *worktree, char **ret_id,
               struct error *err);

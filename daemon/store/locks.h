@@ -1,5 +1,5 @@
 /* daemon/store/locks.h: turns between runs, first come first served. They are file locks, so they hold across
- * daemons and end with their process. */
+ * daemons and end with their process. They need nothing written, so they hold on a full or read-only disk. */
 #pragma once
 #include <event2/event.h>
 
@@ -10,7 +10,8 @@ struct locks;
 struct locks_spec {
     const char *state_folder, *run_id, *suite;
     struct string_list names; /* any text; all are granted together, so runs cannot deadlock */
-    /* From locks_request or the event loop, each time the run in front changes. */
+    /* From locks_request or the event loop, each time the run in front changes. If that run could not leave
+     * its name, both are "unknown". */
     void (*on_wait)(void *user, const char *name, const char *holder_id, const char *holder_suite);
     void *user;
 };

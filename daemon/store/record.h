@@ -2,6 +2,8 @@
 #pragma once
 #include "daemon/result/result.h"
 
+enum { RECORDS_MOST_RUNS = 100, RECORDS_MOST_BYTES = 1024 * 1024 * 1024, RECORDS_ALWAYS_KEPT = 3 };
+
 struct record;
 
 /* Makes the folder and its empty journal. From now until record_drop, or this process's death, the run is
@@ -17,5 +19,6 @@ int record_journal_fd(const struct record *record);
 void record_publish(struct record *record, const struct result *result);
 void record_drop(struct record **record);
 
-/* Removes old runs that are not live. Cheap when there is nothing to remove. */
+/* Removes the runs that ended longest ago, down to the limits. The latest few stay whatever their size. */
 void records_prune(const char *state_folder);
+void records_prune_to(const char *state_folder, size_t most_runs, int64_t most_bytes);
