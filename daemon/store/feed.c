@@ -166,7 +166,8 @@ void feed_add_file(struct feed *feed, int fd, off_t from, off_t to)
         return;
     }
     struct piece *last = TAILQ_LAST(&feed->pieces, pieces);
-    if (last && last->fd >= 0 && last->device == file.st_dev && last->inode == file.st_ino && last->to == from) {
+    if (last && last->fd >= 0 && last->device == file.st_dev && last->inode == file.st_ino &&
+        last->to == from) {
         last->to = to;
         return;
     }
@@ -174,8 +175,8 @@ void feed_add_file(struct feed *feed, int fd, off_t from, off_t to)
     if (own < 0)
         add_copy(feed, fd, from, to);
     else
-        piece_add(feed,
-                  (struct piece){ .fd = own, .device = file.st_dev, .inode = file.st_ino, .from = from, .to = to });
+        piece_add(feed, (struct piece){
+                            .fd = own, .device = file.st_dev, .inode = file.st_ino, .from = from, .to = to });
 }
 
 size_t feed_backlog(const struct feed *feed)

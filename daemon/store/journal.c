@@ -74,10 +74,11 @@ static int load(const char *path, struct loading *loading, struct error *err)
 static struct result *close_result(struct loading *loading)
 {
     if (!loading->result->finished)
-        result_cut_short(loading->result,
-                         loading->damaged
-                             ? arena_printf(&loading->arena, "line %zu of the journal is damaged", loading->line_number)
-                             : JOURNAL_CUT_SHORT);
+        result_cut_short(
+            loading->result,
+            loading->damaged
+                ? arena_printf(&loading->arena, "line %zu of the journal is damaged", loading->line_number)
+                : JOURNAL_CUT_SHORT);
     return MOVE(loading->result);
 }
 

@@ -1,6 +1,6 @@
-/* Each name has a queue: a range of byte offsets, chosen by its hash, in the state folder itself. A run takes a
- * ticket by locking the byte after the last locked one, and its turn has come when none before it is locked.
- * All of a run's tickets are taken in one step, so every queue has the same order. */
+/* Each name has a queue: a range of byte offsets, chosen by its hash, in the state folder itself. A run takes
+ * a ticket by locking the byte after the last locked one, and its turn has come when none before it is
+ * locked. All of a run's tickets are taken in one step, so every queue has the same order. */
 #include "daemon/store/locks.h"
 
 #include <errno.h>
@@ -15,6 +15,7 @@
 #include "daemon/store/bell.h"
 #include "proto/file.h"
 #include "proto/map.h"
+#include "proto/text.h"
 
 enum { QUEUE_LENGTH = 1 << 24, NO_TICKET = -1, NOTE_MOST_BYTES = 1024 };
 
@@ -58,7 +59,8 @@ static off_t free_ticket(const struct locks *locks, off_t queue)
     return next;
 }
 
-/* A note says whose a ticket is. It is a link to "ID SUITE", which appears whole and mostly needs no block. */
+/* A note says whose a ticket is. It is a link to "ID SUITE", which appears whole and mostly needs no block.
+ */
 static char *note_path(const struct locks *locks, off_t ticket)
 {
     return xasprintf("%s/locks/%016" PRIx64, locks->spec.state_folder, (uint64_t)ticket);
@@ -125,7 +127,8 @@ static int take_tickets(struct locks *locks, struct error *err)
         return error_set(err, errno, "lock %s", locks->folder);
     for (size_t i = 0; i < locks->spec.names.count; i++) {
         off_t ticket = free_ticket(locks, queue_of(locks->spec.names.items[i]));
-        if (fcntl(locks->fd, F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK, .l_start = ticket, .l_len = 1 }) < 0)
+        if (fcntl(locks->fd, F_OFD_SETLK,
+                  &(struct flock){ .l_type = F_RDLCK, .l_start = ticket, .l_len = 1 }) < 0)
             return error_set(err, errno, "take a lock in %s", locks->folder);
         VEC_PUSH(&locks->tickets, ticket);
         leave_note(locks, ticket);
@@ -162,7 +165,7 @@ void locks_drop(struct locks **locks)
     struct locks *self = MOVE(*locks);
     if (!self)
         return;
-    VEC_EACH(ticket, &self->tickets) {
+    VEC_EACH (ticket, &self->tickets) {
         AUTO_FREE char *note = note_path(self, *ticket);
         unlink(note);
     }

@@ -25,8 +25,8 @@ struct record {
     struct json_writer writer;
 };
 
-/* A process cannot test its own record lock, and loses it by trying. That kind is used all the same, because it
- * tells `cancel` the holder's pid. */
+/* A process cannot test its own record lock, and loses it by trying. That kind is used all the same, because
+ * it tells `cancel` the holder's pid. */
 static LIST_HEAD(, record) own_records = LIST_HEAD_INITIALIZER(own_records);
 
 static bool is_own(const char *folder)
@@ -80,7 +80,8 @@ static int fill_folder(struct record *record, const char *folder, struct error *
     if ((record->journal = create_file(folder, JOURNAL_FILE, O_APPEND)) < 0 ||
         (record->status_fd = create_file(folder, STATUS_FILE, 0)) < 0 ||
         fcntl(record->status_fd, F_SETLK, &(struct flock){ .l_type = F_WRLCK }) < 0 ||
-        reserve_status(record->status_fd) < 0 || save_status(record) < 0 || rename(folder, record->folder) < 0)
+        reserve_status(record->status_fd) < 0 || save_status(record) < 0 ||
+        rename(folder, record->folder) < 0)
         return error_set(err, errno, "make %s", record->folder);
     return 0;
 }
@@ -201,7 +202,7 @@ void records_prune_to(const char *state_folder, size_t most_runs, int64_t most_b
     runs_list(&arena, state_folder, RUNS_ALL, &folders, &ignored);
     struct ended_run *ended = arena_alloc(&arena, folders.count + 1, sizeof *ended);
     size_t count = 0;
-    VEC_EACH(folder, &folders)
+    VEC_EACH (folder, &folders)
         count += describe_ended(&arena, *folder, &ended[count]);
     free(folders.items);
     qsort(ended, count, sizeof *ended, latest_first);

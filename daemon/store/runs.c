@@ -9,6 +9,7 @@
 
 #include "daemon/store/status.h"
 #include "proto/file.h"
+#include "proto/text.h"
 
 enum { STAMP_LENGTH = sizeof "20270104T093000.250000Z-" - 1 };
 
@@ -58,9 +59,10 @@ static const char *find_last(struct arena *arena, const string_vec *folders, con
                              struct error *err)
 {
     const char *stored = worktree ? text_clean(arena, worktree, strlen(worktree)) : NULL;
-    VEC_EACH(folder, folders) {
+    VEC_EACH (folder, folders) {
         struct run_status status;
-        if (status_load(arena, *folder, &status, err) == 0 && (!stored || text_equal(status.worktree, stored)))
+        if (status_load(arena, *folder, &status, err) == 0 &&
+            (!stored || text_equal(status.worktree, stored)))
             return *folder;
     }
     error_write(err, 0, "no run has been recorded in %s", worktree ? worktree : "this state folder");
@@ -70,7 +72,7 @@ static const char *find_last(struct arena *arena, const string_vec *folders, con
 static const char *find_prefix(const string_vec *folders, const char *prefix, struct error *err)
 {
     const char *found = NULL;
-    VEC_EACH(folder, folders) {
+    VEC_EACH (folder, folders) {
         if (!*prefix || strncasecmp(run_id_of(*folder), prefix, strlen(prefix)) != 0)
             continue;
         if (found) {

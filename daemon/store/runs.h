@@ -27,5 +27,6 @@ int runs_find_folder(const char *state_folder, const char *which, const char *wo
 /* Opens a file of a run, to read. Closing the status file of a run of this process's own would end its lock.
  */
 int run_open(const char *folder, const char *file);
-/* The runner's pid; 0 if it is in a pid namespace that cannot be seen from here; -1 if the run is not live. */
+/* The runner's pid; 0 if it is in a pid namespace that cannot be seen from here; -1 if the run is not live.
+ */
 pid_t run_holder(int status_fd);

@@ -15,9 +15,8 @@ const char *const run_state_names[N_RUN_STATES] = { "starting", "waiting",  "run
                                                     "stopping", "finished", "interrupted" };
 
 static const char *const count_keys[N_VERDICTS] = {
-    [VERDICT_NOT_RUN] = "notRun", [VERDICT_SKIPPED] = "skipped",
-    [VERDICT_PASSED] = "passed",  [VERDICT_FLAKY] = "flaky",
-    [VERDICT_FAILED] = "failed",  [VERDICT_INDETERMINATE] = "indeterminate",
+    [VERDICT_NOT_RUN] = "notRun", [VERDICT_SKIPPED] = "skipped", [VERDICT_PASSED] = "passed",
+    [VERDICT_FLAKY] = "flaky",    [VERDICT_FAILED] = "failed",   [VERDICT_INDETERMINATE] = "indeterminate",
 };
 
 struct run_status status_new(const char *run_id, const char *folder, const char *worktree)
@@ -63,8 +62,9 @@ static void update_lanes(struct run_status *status, struct arena *arena, const s
         status->lanes[i] = describe_lane(result, i);
     flight_vec flights = { 0 };
     result_in_flight(result, &flights);
-    VEC_EACH(flight, &flights) {
-        if (flight->test == NO_ID || (size_t)flight->lane >= status->lane_count || status->lanes[flight->lane].test)
+    VEC_EACH (flight, &flights) {
+        if (flight->test == NO_ID || (size_t)flight->lane >= status->lane_count ||
+            status->lanes[flight->lane].test)
             continue;
         status->lanes[flight->lane].test = keep(arena, result->suite->tests.items[flight->test].name);
         status->lanes[flight->lane].since_ms = result->started_at_ms + flight->since_ms;
@@ -88,7 +88,8 @@ void status_update(struct run_status *status, struct arena *arena, const struct 
     status->framework = keep(arena, result->header.framework);
     status->shard = keep(arena, result->header.shard);
     status->phase = result->has_phase && !result->finished ? phase_names[result->phase] : NULL;
-    status->reason = keep(arena, status->state == RUN_WAITING ? result->waiting.message : result->stop_reason);
+    status->reason =
+        keep(arena, status->state == RUN_WAITING ? result->waiting.message : result->stop_reason);
     status->next = keep(arena, result->next);
     status->updated_ms = clock_now_ms();
     status->done = result->done;
@@ -169,7 +170,7 @@ static int64_t get_time(const struct json *object, const char *key)
 static void read_lanes(struct arena *arena, const struct json *lanes, struct run_status *status)
 {
     status->lanes = arena_alloc(arena, lanes ? lanes->length + 1 : 1, sizeof *status->lanes);
-    JSON_EACH(lane, lanes)
+    JSON_EACH (lane, lanes)
         status->lanes[status->lane_count++] = (struct lane_status){
             .lane = json_get_int(lane, "lane", UNMEASURED),
             .pid = json_get_int(lane, "pid", UNMEASURED),
@@ -210,7 +211,8 @@ static const struct json *read_line(struct arena *arena, int fd, struct error *e
     size_t size = fstat(fd, &file) == 0 && file.st_size < STATUS_MOST_BYTES ? (size_t)file.st_size : 0;
     AUTO_FREE char *text = xcalloc(size + 1, 1);
     const struct json *line;
-    if (pread(fd, text, size, 0) < 0 || json_parse(arena, text, strcspn(text, "\n"), JSON_FROM_PROGRAM, &line, err) < 0)
+    if (pread(fd, text, size, 0) < 0 ||
+        json_parse(arena, text, strcspn(text, "\n"), JSON_FROM_PROGRAM, &line, err) < 0)
         return NULL;
     return line;
 }
@@ -225,8 +227,8 @@ int status_read(struct arena *arena, int fd, struct run_status *ret, struct erro
         line = read_line(arena, fd, err);
     int64_t format = json_get_int(line, "format", STATUS_FORMAT);
     if (format != STATUS_FORMAT)
-        return error_set(err, 0, "it is stored in format %lld, and this version reads format %d", (long long)format,
-                         STATUS_FORMAT);
+        return error_set(err, 0, "it is stored in format %lld, and this version reads format %d",
+                         (long long)format, STATUS_FORMAT);
     const char *word = json_get_string(line, "state");
     int state = word ? text_index(run_state_names, N_RUN_STATES, word) : -1;
     if (state < 0 || !json_get_string(line, "run"))

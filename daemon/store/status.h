@@ -1,11 +1,20 @@
-/* daemon/store/status.h: the little that is known of a run without folding its journal. It is one line of JSON,
- * which the runner overwrites in place, so the exit code finds room even on a disk that has filled up. */
+/* daemon/store/status.h: the little that is known of a run without folding its journal. It is one line of
+ * JSON, which the runner overwrites in place, so the exit code finds room even on a disk that has filled up.
+ */
 #pragma once
 #include "daemon/result/result.h"
 
 enum { STATUS_FORMAT = 1 };
 
-enum run_state { RUN_STARTING, RUN_WAITING, RUN_RUNNING, RUN_STOPPING, RUN_FINISHED, RUN_INTERRUPTED, N_RUN_STATES };
+enum run_state {
+    RUN_STARTING,
+    RUN_WAITING,
+    RUN_RUNNING,
+    RUN_STOPPING,
+    RUN_FINISHED,
+    RUN_INTERRUPTED,
+    N_RUN_STATES
+};
 extern const char *const run_state_names[N_RUN_STATES];
 
 struct lane_status {
