@@ -30,8 +30,6 @@ struct history_figures history_figures(const struct history *history)
 
 static void mark_debts(const struct history *history, struct suite *suite, enum debt_kind least)
 {
-    if (history->worktrees.count == 0 && !history->damaged)
-        return;
     SCOPED(digest_drop) struct digest digest = digest_of_selection(suite);
     AUTO_FREE enum debt_kind *owed = debts_of(history, &digest);
     SCOPED(key_map_drop) struct key_map marked = { 0 };
@@ -44,12 +42,14 @@ static void mark_debts(const struct history *history, struct suite *suite, enum 
 
 void history_mark_failures(const struct history *history, struct suite *suite)
 {
-    mark_debts(history, suite, DEBT_NOT_RUN);
+    if (debts_include(history, DEBT_NOT_RUN) || debts_include(history, DEBT_FAILED))
+        mark_debts(history, suite, DEBT_NOT_RUN);
 }
 
 void history_estimate(const struct history *history, struct suite *suite)
 {
-    mark_debts(history, suite, DEBT_FAILED);
+    if (debts_include(history, DEBT_NOT_RUN))
+        mark_debts(history, suite, DEBT_FAILED);
     VEC_EACH (test, &suite->tests) {
         const struct book_test *known = book_test(&history->book, digest_key(test->name));
         if (known && test->expected_ms < 0)

@@ -31,6 +31,15 @@ static debt_vec own_debts(const struct history *history)
     return (debt_vec){ 0 };
 }
 
+bool debts_include(const struct history *history, enum debt_kind kind)
+{
+    debt_vec debts = own_debts(history);
+    VEC_EACH (debt, &debts)
+        if (debt->kind == kind)
+            return true;
+    return history->damaged && kind == DEBT_NOT_RUN;
+}
+
 static void claim_by_name(struct reckoning *reckoning, const struct digest *digest)
 {
     SCOPED(key_map_drop) struct key_map places = { 0 };

@@ -3,6 +3,7 @@
 #pragma once
 #include "daemon/store/history_file.h"
 
+bool debts_include(const struct history *history, enum debt_kind kind);
 /* What each test of the digest owes in history->worktree. The caller frees it. */
 enum debt_kind *debts_of(const struct history *history, const struct digest *digest);
 /* Before the digest is added to the book. */

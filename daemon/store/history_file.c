@@ -3,23 +3,23 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "proto/file.h"
-#include "proto/text.h"
 
 #define MAGIC "bobcat history\n"
 #define MOST_FIGURE 1e15
-enum { MOST_BYTES = 1 << 30 };
 
 struct preamble {
     char magic[sizeof MAGIC];
     uint64_t format;
-    uint64_t checksum; /* of all that follows */
 };
 
-/* Once `bad`, it yields only zeros. */
-struct cursor {
-    const char *at, *end;
+/* Each piece that passes goes into the checksum, which ends the file. Once `bad`, reading yields zeros. */
+struct stream {
+    FILE *file;
+    uint64_t checksum;
+    size_t left; /* to read */
     bool bad;
 };
 
@@ -39,29 +39,31 @@ char *history_path(const char *state_folder, const struct history_key *key)
     return xasprintf("%s/%016" PRIx64, folder, hash_text(hash_text(0, key->suite), key->framework));
 }
 
-static void put(struct buffer *out, const void *bytes, size_t size)
+static void put(struct stream *out, const void *bytes, size_t size)
 {
-    if (size > 0)
-        buffer_add(out, bytes, size);
+    if (size == 0)
+        return;
+    fwrite(bytes, 1, size, out->file);
+    out->checksum = hash_bytes(out->checksum, bytes, size);
 }
 
-static void put_count(struct buffer *out, size_t count)
+static void put_count(struct stream *out, size_t count)
 {
     put(out, &(uint32_t){ (uint32_t)count }, sizeof(uint32_t));
 }
 
-static void put_array(struct buffer *out, const void *items, size_t count, size_t size)
+static void put_array(struct stream *out, const void *items, size_t count, size_t size)
 {
     put_count(out, count);
     put(out, items, count * size);
 }
 
-static void put_text(struct buffer *out, const char *text)
+static void put_text(struct stream *out, const char *text)
 {
     put_array(out, text, text ? strlen(text) : 0, 1);
 }
 
-static void put_history(struct buffer *out, const struct history *history)
+static void put_history(struct stream *out, const struct history *history)
 {
     const struct book *book = &history->book;
     put_text(out, book->suite);
@@ -86,38 +88,37 @@ static void put_history(struct buffer *out, const struct history *history)
 
 int history_write(const struct history *history, const char *path, struct error *err)
 {
-    SCOPED(buffer_drop) struct buffer body = { 0 };
-    put_history(&body, history);
-    struct preamble preamble = { MAGIC, HISTORY_FORMAT, hash_bytes(0, body.bytes, body.length) };
     SCOPED(draft_drop) struct draft draft = { 0 };
     if (draft_open(&draft, path, err) < 0)
         return -1;
-    fwrite(&preamble, sizeof preamble, 1, draft.out);
-    fwrite(body.bytes, 1, body.length, draft.out);
+    struct stream out = { .file = draft.out };
+    put(&out, &(struct preamble){ MAGIC, HISTORY_FORMAT }, sizeof(struct preamble));
+    put_history(&out, history);
+    fwrite(&out.checksum, sizeof out.checksum, 1, out.file);
     return draft_commit(&draft, err);
 }
 
-static void take(struct cursor *in, void *into, size_t size)
+static void take(struct stream *in, void *into, size_t size)
 {
-    in->bad |= size > (size_t)(in->end - in->at);
+    in->bad = in->bad || size > in->left || fread(into, 1, size, in->file) != size;
     if (in->bad) {
         memset(into, 0, size);
-        return;
+    } else if (size > 0) {
+        in->left -= size;
+        in->checksum = hash_bytes(in->checksum, into, size);
     }
-    memcpy(into, in->at, size);
-    in->at += size;
 }
 
 /* Of things that each take at least `size` bytes of what is left. */
-static size_t take_count(struct cursor *in, size_t size)
+static size_t take_count(struct stream *in, size_t size)
 {
     uint32_t count;
     take(in, &count, sizeof count);
-    in->bad |= count > (size_t)(in->end - in->at) / size;
+    in->bad |= count > in->left / size;
     return in->bad ? 0 : count;
 }
 
-static void *take_array(struct cursor *in, size_t *count, size_t *capacity, size_t size)
+static void *take_array(struct stream *in, size_t *count, size_t *capacity, size_t size)
 {
     *count = *capacity = take_count(in, size);
     void *items = xreallocarray(NULL, *count, size);
@@ -128,14 +129,15 @@ static void *take_array(struct cursor *in, size_t *count, size_t *capacity, size
 #define TAKE_VEC(in, vec)                                                                                    \
     ((vec)->items = take_array(in, &(vec)->count, &(vec)->capacity, sizeof *(vec)->items))
 
-static const char *take_text(struct cursor *in, struct arena *arena)
+static const char *take_text(struct stream *in, struct arena *arena)
 {
     size_t length = take_count(in, 1);
-    in->at += length;
-    return arena_strndup(arena, in->at - length, length);
+    char *text = arena_alloc(arena, length + 1, 1);
+    take(in, text, length);
+    return text;
 }
 
-static void take_history(struct cursor *in, struct history *history)
+static void take_history(struct stream *in, struct history *history)
 {
     struct book *book = &history->book;
     book->suite = take_text(in, &book->arena);
@@ -159,6 +161,14 @@ static void take_history(struct cursor *in, struct history *history)
     }
 }
 
+static bool ends_well(struct stream *in)
+{
+    uint64_t computed = in->checksum;
+    uint64_t stored;
+    take(in, &stored, sizeof stored);
+    return !in->bad && in->left == 0 && stored == computed;
+}
+
 static bool is_figure(double value)
 {
     return value >= UNMEASURED && value < MOST_FIGURE;
@@ -174,42 +184,41 @@ static bool is_sound(const struct history *history)
            is_figure(figures->largest_group_ms) && is_figure((double)figures->peak_bytes);
 }
 
-static struct history *history_new(void)
+static struct history *history_new(bool damaged)
 {
     struct history *history = xcalloc(1, sizeof *history);
     history->figures = (struct history_figures){ UNMEASURED, UNMEASURED, UNMEASURED, UNMEASURED, UNMEASURED };
+    history->damaged = damaged;
     return history;
 }
 
-static struct history *parse(const struct buffer *file)
+static struct history *parse(struct stream *in)
 {
-    struct cursor in = { .at = buffer_text(file), .end = buffer_text(file) + file->length };
     struct preamble preamble;
-    take(&in, &preamble, sizeof preamble);
+    take(in, &preamble, sizeof preamble);
     bool is_history = memcmp(preamble.magic, MAGIC, sizeof MAGIC) == 0;
-    struct history *history = history_new();
-    if (is_history && preamble.format == HISTORY_FORMAT &&
-        preamble.checksum == hash_bytes(0, in.at, (size_t)(in.end - in.at))) {
-        take_history(&in, history);
-        if (!in.bad && in.at == in.end && is_sound(history))
-            return history;
+    if (is_history && preamble.format == HISTORY_FORMAT) {
+        SCOPED(history_drop) struct history *history = history_new(false);
+        take_history(in, history);
+        book_index(&history->book);
+        if (ends_well(in) && is_sound(history))
+            return MOVE(history);
     }
-    history_drop(&history);
-    history = history_new();
-    history->damaged = true;
-    history->from_later_version = is_history && preamble.format > HISTORY_FORMAT;
-    return history;
+    struct history *empty = history_new(true);
+    empty->from_later_version = is_history && preamble.format > HISTORY_FORMAT;
+    return empty;
 }
 
 struct history *history_read(const char *path)
 {
-    SCOPED(buffer_drop) struct buffer file = { 0 };
-    struct error ignored;
-    if (file_read(path, MOST_BYTES, &file, &ignored) < 0 && errno == ENOENT)
-        return history_new();
-    struct history *history = parse(&file);
-    buffer_drop(&file);
-    book_index(&history->book);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return history_new(errno != ENOENT);
+    struct stat status;
+    struct stream in = { .file = file,
+                         .left = fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0 };
+    struct history *history = parse(&in);
+    fclose(file);
     return history;
 }
 
