@@ -43,6 +43,8 @@ static void add_project(const struct project_context *context, const struct eval
         else
             buffer_printf(&others, "%s%s", others.length ? ", " : "", evaluation->of[PROPERTY_FRAMEWORK]);
     }
+    for (size_t i = before; i < into->count; i++)
+        into->items[i].multi_targeted = end - first > 1;
     if (into->count > before || others.length == 0)
         return;
     struct executable missing = executable_of(context->arena, first, solution);
@@ -67,18 +69,22 @@ static int add_file(const struct project_context *context, const char *file, con
     return result;
 }
 
-static void add_project_or_problem(const struct project_context *context, const char *project,
+/* Returns whether the project could be read. */
+static bool add_project_or_problem(const struct project_context *context, const char *project,
                                    const char *solution, executable_vec *into)
 {
     struct error err;
-    if (add_file(context, project, solution, into, &err) == 0)
-        return;
+    if (!path_exists(project))
+        error_write(&err, 0, "there is no %s", project);
+    else if (add_file(context, project, solution, into, &err) == 0)
+        return true;
     const char *verb = context->settings->no_build ? "read" : "restored";
     VEC_PUSH(into, (struct executable){ .suite = stem_of(context->arena, project),
                                         .project = project,
                                         .solution = solution,
                                         .problem = arena_printf(context->arena, "%s could not be %s: %s",
                                                                 basename(project), verb, err.text) });
+    return false;
 }
 
 static bool is_cancelled(const struct project_context *context)
@@ -86,38 +92,37 @@ static bool is_cancelled(const struct project_context *context)
     return context->cancelled && *context->cancelled;
 }
 
-/* One broken project fails MSBuild's work on the whole solution, so each is then asked by itself. */
-static int add_one_by_one(const struct project_context *context, const char *solution, executable_vec *into)
+/* One project that is broken, or of a kind that the SDK does not know, fails MSBuild's work on the whole
+ * solution, so each is then asked by itself. Returns whether there was such a project. */
+static bool add_one_by_one(const struct project_context *context, const char *solution, executable_vec *into)
 {
     SCOPED(dotnet_call_drop) struct dotnet_call call = { 0 };
     VEC_PUSH(&call.words, "sln");
     VEC_PUSH(&call.words, solution);
     VEC_PUSH(&call.words, "list");
     struct error ignored;
-    if (dotnet_run(context, &call, solution, &ignored) < 0)
-        return -1;
+    if (is_cancelled(context) || dotnet_run(context, &call, solution, &ignored) < 0)
+        return false;
     AUTO_FREE char *folder = path_folder(solution);
+    bool found = false;
     for (char *rest = call.output.bytes, *line; (line = strsep(&rest, "\n")) && !is_cancelled(context);) {
         AUTO_FREE char *path = path_join(folder, line);
         if (target_kind_of(line) == TARGET_PROJECT)
-            add_project_or_problem(context, arena_strdup(context->arena, path), solution, into);
+            found |= !add_project_or_problem(context, arena_strdup(context->arena, path), solution, into);
+        else
+            found |= text_ends(line, "proj");
     }
-    return 0;
+    return found;
 }
 
 static int add_solution(const struct project_context *context, const char *solution, executable_vec *into,
                         struct error *err)
 {
     size_t before = into->count;
-    if (add_file(context, solution, solution, into, err) == 0)
+    if (add_file(context, solution, solution, into, err) == 0 || add_one_by_one(context, solution, into))
         return 0;
-    if (!is_cancelled(context) && add_one_by_one(context, solution, into) == 0)
-        for (size_t i = before; i < into->count; i++)
-            if (!into->items[i].framework)
-                return 0;
-    /* No project is to blame, so the solution itself is. */
     into->count = before;
-    return error_wrap(err, "%s", solution);
+    return error_wrap(err, "read %s", basename(solution));
 }
 
 int project_resolve(const struct project_context *context, const char *target, executable_vec *into,

@@ -20,6 +20,7 @@ struct executable {
     const char *project;                  /* null when there is nothing to build */
     const char *solution;                 /* that the project was found in, or null */
     const char *configuration, *platform; /* which a solution may choose for each project */
+    bool multi_targeted;                  /* its project has other frameworks too */
     const char *problem; /* if set, why this suite cannot run, and the fix; only `suite` is sure then */
 };
 
