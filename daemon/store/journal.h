@@ -11,3 +11,7 @@ int runs_find(const char *state_folder, const char *which, const char *worktree,
 int runs_load(const char *state_folder, const char *run_id, struct result **ret, struct error *err);
 /* Any events.ndjson. A torn last line is dropped, and a run that never finished is cut short. */
 int journal_load(const char *path, struct result **ret, struct error *err);
+
+typedef void journal_event_fn(void *user, const struct run_event *event);
+/* Gives the events that journal_load folds. It stops at a damaged line. */
+int journal_replay(const char *path, journal_event_fn *on_event, void *user, struct error *err);
