@@ -195,9 +195,10 @@ static const char *processes_left(pid_t spared)
 void assert_no_process_left(void)
 {
     pid_t daemon = daemon_pid();
-    const char *left;
     /* A process that is being adopted can be missed, so one empty look is not enough. */
-    for (int turn = 0; *(left = processes_left(daemon)) || *(left = processes_left(daemon)); turn++) {
+    for (int turn = 0, empty_looks = 0; empty_looks < 2; turn++) {
+        const char *left = processes_left(daemon);
+        empty_looks = *left ? 0 : empty_looks + 1;
         ck_assert_msg(turn < LEFTOVER_TURNS, "still alive:%s", left);
         await_turn(turn, left, __FILE__, __LINE__);
     }
