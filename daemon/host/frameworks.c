@@ -25,6 +25,7 @@ static const struct framework frameworks[] = {
         .names_exclude_uids = true,
         .explicit_option = "--explicit",
         .abandons_rows = true,
+        .serial_arguments = { "--parallel", "none" },
     },
     {
         .name = "TUnit",
@@ -35,6 +36,7 @@ static const struct framework frameworks[] = {
                          "TUNIT_DISABLE_GITHUB_REPORTER=true" },
         .explicit_attribute = "ExplicitAttribute",
         .dependency_attribute = "DependsOnAttribute",
+        .serial_arguments = { "--maximum-parallel-tests", "1" },
         .blocked_skip = "Skipped due to failed dependencies",
         .blind_spots = { { "RetryAttribute", false, RETRY_IS_HIDDEN("TUnit") },
                          { "NotDiscoverableAttribute", true,

@@ -30,12 +30,13 @@ struct framework {
 
     /* Running. Without `select`, a batch is a list of uids, and its host can be started ahead of it. */
     int (*select)(struct batch *batch, struct error *err);
-    uint32_t most_uids;          /* in one request; 0 is any number */
-    bool names_exclude_uids;     /* one host takes whole methods by name, or single rows by uid */
-    const char *explicit_option; /* takes "on"; without it, explicit tests run only among themselves */
-    bool abandons_rows;          /* an explicit row starts and never ends, but its class moves on */
-    const char *blocked_skip;    /* the reason for skipping a test whose dependency has failed */
-    const char *logged_failure;  /* marks a failure that fails no test, and is only logged */
+    const char *serial_arguments[2]; /* an option and its value */
+    uint32_t most_uids;              /* in one request; 0 is any number */
+    bool names_exclude_uids;         /* one host takes whole methods by name, or single rows by uid */
+    const char *explicit_option;     /* takes "on"; without it, explicit tests run only among themselves */
+    bool abandons_rows;              /* an explicit row starts and never ends, but its class moves on */
+    const char *blocked_skip;        /* the reason for skipping a test whose dependency has failed */
+    const char *logged_failure;      /* marks a failure that fails no test, and is only logged */
 };
 
 /* Never null: `dependencies` is the text of NAME.deps.json, or "". */

@@ -240,6 +240,9 @@ static void launch_server(struct host *host)
     VEC_PUSH(&command, arena_printf(&host->arena, "%u", link_port(host->link)));
     VEC_EACH (word, host->batch ? &host->batch->arguments : &program->arguments.words)
         VEC_PUSH(&command, *word);
+    struct string_list serial = program_serial_arguments(program);
+    for (size_t i = 0; host->serial && i < serial.count; i++)
+        VEC_PUSH(&command, serial.items[i]);
     host->results_folder = arguments_set_outputs(&command, host->spec.results_folder, &host->arena);
     spawn(host, command, (struct process_spec){ .on_end = on_process_end });
 }
@@ -339,6 +342,11 @@ void host_discover(struct host *host)
 void host_stand_by(struct host *host)
 {
     wake(host);
+}
+
+void host_make_serial(struct host *host)
+{
+    host->serial = true;
 }
 
 void host_run(struct host *host, struct id_list tests, enum purpose purpose)

@@ -25,6 +25,9 @@ void program_prepare(struct program *program);
 bool program_rebuilt(const struct program *program);
 /* Whether a host gains by being started before its batch is known. */
 bool program_can_stand_by(const struct program *program);
+/* Host arguments that turn the framework's own parallelism off. Empty if it needs none, or the user has
+ * already given that option. */
+struct string_list program_serial_arguments(const struct program *program);
 void program_drop(struct program **program);
 
 struct host;
@@ -92,6 +95,8 @@ struct host *host_new(struct event_base *base, const struct host_spec *spec);
 void host_discover(struct host *host);
 /* Starts the process, and leaves it waiting for host_run. */
 void host_stand_by(struct host *host);
+/* Adds program_serial_arguments, for a host whose process has not started yet. */
+void host_make_serial(struct host *host);
 /* At most once. `tests` is not empty, and is copied. With PURPOSE_SILENT, asking for them the usual way has
  * already given no result. */
 void host_run(struct host *host, struct id_list tests, enum purpose purpose);

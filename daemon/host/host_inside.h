@@ -24,7 +24,7 @@ struct host {
     struct event *step, *deadline;
 
     /* What the caller has asked for. `advance` acts on it, from the event loop. */
-    bool to_discover, released;
+    bool to_discover, released, serial;
     struct batch *batch;
 
     enum host_state state;

@@ -166,6 +166,13 @@ bool program_can_stand_by(const struct program *program)
     return !program->framework->select && !program->arguments.rewrite_files;
 }
 
+struct string_list program_serial_arguments(const struct program *program)
+{
+    const char *const *words = program->framework->serial_arguments;
+    bool needed = words[0] && !arguments_value(&program->arguments.words, words[0]);
+    return (struct string_list){ words, needed ? LENGTH(program->framework->serial_arguments) : 0 };
+}
+
 void program_add_command(const struct program *program, string_vec *command)
 {
     if (text_ends(program->path, ".dll"))
