@@ -25,9 +25,11 @@ static enum exit_code run_all(struct targets *targets, struct stream *first)
         SCOPED(run_drop) struct run *run = run_new(session, &spec, next);
         phases_perform(run, &out_folders);
         targets->selected_any = targets->selected_any || run->selected_any;
+        /* A cancel that came too late for this run is recorded in the next, so that the last is not green. */
+        bool cancelled = session->cancelled && run->stopping;
         /* A watcher of a detached command goes on to the next run, so that must exist before this one ends.
          */
-        next = targets_remain(targets) && !session->cancelled ? stream_new(session) : NULL;
+        next = targets_remain(targets) && !cancelled ? stream_new(session) : NULL;
         enum exit_code code = phases_finish(run, next && session->request.detach ? next->run_id : NULL);
         worst = MAX(worst, code);
     }
