@@ -20,11 +20,9 @@ static const struct report {
     const char *file;
     void (*write)(const struct view *view, FILE *out);
 } reports[] = {
-    { FORMAT_JSON, "report.json", write_json },
-    { FORMAT_JUNIT, "junit.xml", write_junit },
-    { FORMAT_MARKDOWN, "summary.md", write_markdown },
-    { FORMAT_TRX, "results.trx", write_trx },
-    { FORMAT_TEXT, NULL, write_text },
+    { FORMAT_JSON, "report.json", write_json },        { FORMAT_JUNIT, "junit.xml", write_junit },
+    { FORMAT_MARKDOWN, "summary.md", write_markdown }, { FORMAT_TRX, "results.trx", write_trx },
+    { FORMAT_HTML, "report.html", write_html },        { FORMAT_TEXT, NULL, write_text },
 };
 static const struct report durations = { .file = "durations.json", .write = write_durations };
 

@@ -20,6 +20,8 @@ void summary_drop(struct summary *summary);
 
 void summary_exclusions(struct summary *summary);
 void summary_time(struct summary *summary);
+/* What more lanes would give. It is part of summary_time. */
+void summary_ceiling(struct summary *summary);
 void summary_memory(struct summary *summary);
 /* The tests that did not pass cleanly. */
 void summary_tests(struct summary *summary);

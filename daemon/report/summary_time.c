@@ -50,7 +50,7 @@ static void slowest(struct summary *summary)
     }
 }
 
-static void ceiling(struct summary *summary)
+void summary_ceiling(struct summary *summary)
 {
     const struct result *result = summary->view->result;
     const struct timing *timing = &summary->view->timing;
@@ -87,7 +87,7 @@ void summary_time(struct summary *summary)
     summary_end_line(summary, LEVEL_INFO);
     costs(summary);
     slowest(summary);
-    ceiling(summary);
+    summary_ceiling(summary);
 }
 
 void summary_memory(struct summary *summary)
