@@ -223,6 +223,7 @@ int config_load(const struct request *request, struct config **ret, struct error
     config->file = find_file(config);
     config->folder = config->file ? keep(config, path_folder(config->file)) : request->folder;
     config->top.settings = settings_default();
+    config->top.settings.file = config->file;
     config->top.settings.folder = config->folder;
     if ((config->file && read_file(config, err) < 0) || choose_targets(config, err) < 0)
         return -1;

@@ -55,6 +55,7 @@ struct resource_spec {
 };
 
 struct settings {
+    const char *file;   /* bobcat.json, or null */
     const char *folder; /* where commands run: the settings file's, else the client's */
 
     unsigned lanes;     /* or LANES_AUTO; already capped by max-lanes, unless it came from the flag */
