@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "proto/text.h"
+#include "proto/clock.h"
 
 enum {
     MOST_IN_BATCH = 200,
@@ -283,15 +283,31 @@ void console_hurry(struct console *console)
     take_turn(console);
 }
 
+static void on_lookup_cancelled(evutil_socket_t fd, short what, void *resolver)
+{
+    (void)fd, (void)what;
+    evdns_base_free(resolver, 0);
+}
+
+/* A cancelled look-up still uses its resolver in the loop's next turn. */
+static void drop_resolver(struct console *console)
+{
+    if (!console->lookup) {
+        evdns_base_free(console->resolver, 0);
+        return;
+    }
+    evdns_getaddrinfo_cancel(console->lookup);
+    struct timeval later = clock_timeval(1);
+    event_base_once(console->base, -1, EV_TIMEOUT, on_lookup_cancelled, console->resolver, &later);
+}
+
 void console_drop(struct console **console)
 {
     struct console *own = MOVE(*console);
     if (!own)
         return;
     give_up(own);
-    if (own->lookup)
-        evdns_getaddrinfo_cancel(own->lookup);
-    evdns_base_free(own->resolver, 0);
+    drop_resolver(own);
     if (own->addresses)
         evutil_freeaddrinfo(own->addresses);
     event_free(own->turn);
