@@ -65,6 +65,7 @@ struct order {
     struct id_list tests;
     enum purpose purpose;
     bool fresh_lane; /* run lane-setup first */
+    bool serial;     /* turn the framework's own parallelism off */
 
     bool stalled;  /* run before-kill first */
     uint32_t test; /* that stalled, or NO_ID */
@@ -89,6 +90,7 @@ struct pass_spec {
     bool one_host;        /* as few hosts as the framework and `isolate` allow */
     bool idle_lanes;      /* nothing else runs beside its hosts */
     bool fresh_lane;      /* lane-setup comes before each of its hosts */
+    bool serial;          /* its hosts run one test at a time */
 };
 
 struct engine;
