@@ -48,7 +48,7 @@ static void claim_by_name(struct reckoning *reckoning, const struct digest *dige
         key_map_add(&places, reckoning->debts.items[at].key, at);
     for (size_t at = 0; at < digest->tests.count; at++) {
         uint32_t place = key_map_get(&places, digest->tests.items[at].key);
-        if (place == MAP_ABSENT)
+        if (place >= reckoning->debts.count)
             continue;
         reckoning->owed[at] = MIN((enum debt_kind)reckoning->debts.items[place].kind, DEBT_FAILED);
         reckoning->claimed[place] = true;
