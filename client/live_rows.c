@@ -271,7 +271,8 @@ int live_render(const struct screen *screen, const struct board *board, struct l
     VEC_EACH (run, &board->runs) {
         if (canvas.rows_left == 0)
             break;
-        int share = MAX(canvas.rows_left / runs_left--, 1);
+        int share = MAX(canvas.rows_left / runs_left, 1);
+        runs_left--;
         render_heading(&canvas, *run, board->runs.count > 1);
         render_lanes(&canvas, *run, share - 1);
     }

@@ -136,7 +136,7 @@ static int add_suite(struct config *config, const struct json *node)
         return -1;
     struct settings_use use = { .idle = !is_asked_for(config, &suite) };
     if (settings_finish(reader, &draft, use, &suite.settings) < 0)
-        return error_wrap(reader->err, "suite %s", suite.name);
+        return strstr(reader->err->text, ": suites.") ? -1 : error_wrap(reader->err, "suite %s", suite.name);
     VEC_PUSH(&config->suites, suite);
     return 0;
 }

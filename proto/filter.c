@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <wctype.h>
 
+#include "proto/spelling.h"
 #include "proto/text.h"
 
 #define SPECIALS "\\()&|=!~"
@@ -96,11 +97,27 @@ static struct node *refuse(const struct parser *parser, const char *at, const ch
     return NULL;
 }
 
+/* A filter copied from a web page has no-break spaces, and dotnet test trims those too. */
+static const char *skip_blanks(const char *at)
+{
+    while (text_starts(at += strspn(at, BLANKS), NO_BREAK_SPACE))
+        at += strlen(NO_BREAK_SPACE);
+    return at;
+}
+
+static size_t trimmed_length(const char *text)
+{
+    const char *end = text;
+    for (const char *at = text; *(at = skip_blanks(at));)
+        end = ++at;
+    return (size_t)(end - text);
+}
+
 /* A name or a value, without its escapes and the space around it. */
 static const char *parse_word(struct parser *parser)
 {
     SCOPED(buffer_drop) struct buffer word = { 0 };
-    const char *at = parser->at + strspn(parser->at, BLANKS);
+    const char *at = skip_blanks(parser->at);
     for (;; at += 2) {
         size_t plain = strcspn(at, SPECIALS);
         buffer_add(&word, at, plain);
@@ -114,9 +131,7 @@ static const char *parse_word(struct parser *parser)
         buffer_add(&word, at + 1, 1);
     }
     parser->at = at;
-    while (word.length > 0 && strchr(BLANKS, word.bytes[word.length - 1]))
-        word.length--;
-    return arena_strndup(parser->arena, buffer_text(&word), word.length);
+    return arena_strndup(parser->arena, buffer_text(&word), trimmed_length(buffer_text(&word)));
 }
 
 static bool at_operator(const struct parser *parser)
@@ -161,7 +176,7 @@ static struct node *parse_list(struct parser *parser, enum node_kind kind);
 
 static struct node *parse_atom(struct parser *parser)
 {
-    const char *opening = parser->at + strspn(parser->at, BLANKS);
+    const char *opening = skip_blanks(parser->at);
     if (*opening != '(')
         return parse_condition(parser);
     if (parser->depth == MOST_DEPTH)
@@ -174,7 +189,7 @@ static struct node *parse_atom(struct parser *parser)
         return NULL;
     if (*parser->at != ')')
         return refuse(parser, opening, "this parenthesis is never closed");
-    parser->at += 1 + strspn(parser->at + 1, BLANKS);
+    parser->at = skip_blanks(parser->at + 1);
     if (*parser->at && !strchr("&|)", *parser->at))
         return refuse(parser, parser->at, "expected & or |");
     return node;

@@ -207,6 +207,10 @@ static int read_regex(struct settings_reader *reader, const struct json *node, s
     const char *text = node->text;
     if (node->length > REGEX_MOST_BYTES || regex_copies(text) > REGEX_MOST_COPIES)
         return settings_refuse(reader, node, "the regular expression is too long, or repeats too much");
+    if (!*text)
+        return settings_refuse(reader, node, "is empty; leave it out to match every error");
+    if (strstr(text, NO_BREAK_SPACE))
+        return settings_refuse(reader, node, "holds a no-break space; type a plain one");
     /* These would compile, and then match a plain letter. */
     for (const char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2)
         if (isalpha((unsigned char)at[1]) && !strchr("bBsSwW", at[1]))

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "proto/text.h"
+
 #define DIGITS "0123456789"
 #define YEAR_MS (365 * 24 * 3600e3)
 
@@ -13,7 +15,10 @@ enum { MOST_DIGITS = 15, MOST_LETTERS = 40, LEAST_STEM = 4 };
 bool spelling_count(const char *text, int64_t least, int64_t most, int64_t *ret)
 {
     size_t digits = strspn(text, DIGITS);
-    if (digits == 0 || digits > MOST_DIGITS || text[digits])
+    const char *rest = text + digits;
+    if (text_starts(rest, ".0"))
+        rest += 1 + strspn(rest + 1, "0");
+    if (digits == 0 || digits > MOST_DIGITS || *rest)
         return false;
     *ret = strtoll(text, NULL, 10);
     return *ret >= least && *ret <= most;

@@ -2,7 +2,9 @@
 #pragma once
 #include "proto/mem.h"
 
-/* Digits and nothing else, within the bounds. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+/* A whole number within the bounds, as "4" or "4.0". */
 bool spelling_count(const char *text, int64_t least, int64_t most, int64_t *ret);
 /* "500ms", "1.5s", "5m", "1h" or "1m30s", of at most a year. "off" and "0" are 0. */
 bool spelling_time(const char *text, int64_t *ret_ms);

@@ -104,7 +104,7 @@ TEST(flags_beat_a_suite_which_beats_the_top)
     save("bobcat.json",
          "{'lanes': 2, 'retries': 1, 'explicit': true, 'setup': 'top', 'filter': ['t1', 't2'], 'out': 'o',"
          " 'env': {'A': 'top', 'B': 'top', 'C': 3}, 'on-failure': {'do': 'abort'},"
-         " 'suites': {'a': {'target': 'a', 'lanes': 3, 'retries': 2, 'setup': null, 'filter': 'a',"
+         " 'suites': {'a': {'target': 'a', 'lanes': 3.0, 'retries': 2, 'setup': null, 'filter': 'a',"
          "                  'env': ['B=suite', 'A=suite'], 'on-failure': [{'do': 'fail'}]},"
          "            'b': {'target': 'b', 'filter': 'b'}}}");
     const struct target *targets =
@@ -212,6 +212,8 @@ static const char *const bad_files[][2] = {
     { "{'on-failure': [{'do': 'retry', 'error': '((x{200}){200}){200}'}]}", "repeats too much" },
     { "{'on-failure': [{'do': 'retry', 'restart': ['mq']}]}",
       "on-failure.restart: no resource is named 'mq'" },
+    { "{'on-failure': {'do': 'retry', 'error': ''}}", "is empty" },
+    { "{'on-failure': {'do': 'retry', 'error': 'a\u00a0b'}}", "no-break space" },
     { "{'resources': {'a.b': {'container': 'c'}}}", "letters, digits" },
     { "{'resources': {'r': {}}}", "needs one of" },
     { "{'resources': {'r': {'compose': 'c.yml'}}}", "needs 'service'" },

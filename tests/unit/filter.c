@@ -47,6 +47,7 @@ static const struct {
     { "TestCategory=slow", true },
     { "Category!=Db", false },
     { "Category!=Flaky", true },
+    { "pays\u00a0&\u00a0Category=Db\u00a0", true },
     { "Category!~lo", false },
     { "Missing=x", false },
     { "Missing~x", false },
