@@ -197,7 +197,7 @@ static void tell_retry(const struct telling *telling)
          or_else(event->reason, ""));
 }
 
-char *describe_stall(const struct run_event *event)
+char *comment_on_stall(const struct run_event *event)
 {
     static const char *const places[N_STALL_PLACES] = {
         [STALL_IN_TEST] = "a test has been running for",
@@ -214,7 +214,7 @@ static void tell_stall(const struct telling *telling)
 {
     const struct run_event *event = telling->event;
     bool killed = event->type == EVENT_STALL_KILLED;
-    AUTO_FREE char *subject = !killed ? describe_stall(event)
+    AUTO_FREE char *subject = !killed ? comment_on_stall(event)
                               : event->name
                                   ? xasprintf("the host of %s", event->name)
                                   : xasprintf("a host stuck in its %s", stall_place_names[event->place]);
@@ -222,7 +222,7 @@ static void tell_stall(const struct telling *telling)
          host_of(event).text);
 }
 
-char *describe_crash(const struct run_event *event)
+char *comment_on_crash(const struct run_event *event)
 {
     return xasprintf("a host %s %s",
                      event->out_of_memory ? "ran out of memory, and ended with" : "ended with",
@@ -231,7 +231,7 @@ char *describe_crash(const struct run_event *event)
 
 static void tell_crash(const struct telling *telling)
 {
-    AUTO_FREE char *subject = describe_crash(telling->event);
+    AUTO_FREE char *subject = comment_on_crash(telling->event);
     tell(telling, INK_RED, "CRASH", subject, "(%s)", host_of(telling->event).text);
     tell_output(telling);
     tell_names(telling, "left without a result: ");

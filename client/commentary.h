@@ -20,6 +20,6 @@ int commentary_tick(struct commentary *commentary, struct board_run *run, int64_
 
 /* Words that other parts of the client use too. The caller frees those that are not constant. */
 const char *describe_phase(enum phase phase);
-char *describe_stall(const struct run_event *event);
-char *describe_crash(const struct run_event *event);
+char *comment_on_stall(const struct run_event *event);
+char *comment_on_crash(const struct run_event *event);
 char *describe_finding(const struct run_event *event);

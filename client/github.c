@@ -242,7 +242,7 @@ void github_take(struct github *github, const struct board_run *run, const struc
         break;
     case EVENT_STALL:
         note(github, SEVERITY_WARNING, location_of(github, event->test), "Stalled", subject,
-             text = describe_stall(event));
+             text = comment_on_stall(event));
         break;
     case EVENT_CRASH_RESOLVED:
         if (event->crash_cause != CRASH_PINNED)
