@@ -8,7 +8,7 @@
 #include "daemon/run/lanes.h"
 #include "daemon/run/samples.h"
 #include "daemon/suite/select.h"
-#include "proto/text.h"
+#include "proto/clock.h"
 
 static void on_stall(evutil_socket_t fd, short what, void *user)
 {
@@ -48,6 +48,7 @@ void discovery_run(struct run *run)
     struct lane *lane = &run->lanes[0];
     if (!lane_new_host(lane, PURPOSE_DISCOVERY))
         return;
+    int64_t began_ms = clock_monotonic_ms();
     host_discover(lane->host);
     stand_by(run);
     SCOPED(run_clear_timer) struct event *stall_timer = NULL;
@@ -57,6 +58,9 @@ void discovery_run(struct run *run)
         session_turn(run->session);
     if (!run->discovered)
         run_stop(run, STOP_ABORTED, "discovery stalled, and its host was killed");
+    /* Every host starts and discovers, so without history this is the best guess at what one costs. */
+    if (run->figures.host_ms < 0)
+        run->figures.host_ms = (double)(clock_monotonic_ms() - began_ms);
 }
 
 static void apply_durations(struct run *run)
