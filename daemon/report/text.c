@@ -25,11 +25,11 @@ static void put_heading(FILE *out, const char *kind, const char *name)
     report_print_line(out, LEVEL_INFO, name);
 }
 
-static void put_test(const struct view *view, uint32_t test, FILE *out)
+static void put_test(const struct digest *digest, uint32_t test, FILE *out)
 {
     SCOPED(buffer_drop) struct buffer text = { 0 };
-    put_heading(out, verdict_names[view->verdicts[test]], view_name(view, test));
-    describe_attempts(&text, view, test);
+    put_heading(out, verdict_names[digest->verdicts[test]], digest_name(digest, test));
+    phrase_attempts(&text, digest, test);
     put_block(out, text.bytes, "  ");
     fputc('\n', out);
 }
@@ -42,12 +42,12 @@ static void put_detail(FILE *out, const char *kind, const char *name, const char
     fputc('\n', out);
 }
 
-void write_text(const struct view *view, FILE *out)
+void write_text(const struct digest *digest, FILE *out)
 {
-    const struct result *result = view->result;
-    for (uint32_t test = 0; test < view->test_count; test++)
-        if (view_has_trouble(view, test))
-            put_test(view, test, out);
+    const struct result *result = digest->result;
+    for (uint32_t test = 0; test < digest->test_count; test++)
+        if (digest_has_trouble(digest, test))
+            put_test(digest, test, out);
     VEC_EACH (stray, &result->strays)
         put_detail(out, "error outside any test", stray->name, stray->failure->error,
                    stray->failure->stack_trace);
@@ -55,7 +55,7 @@ void write_text(const struct view *view, FILE *out)
         if (crash->again)
             continue;
         SCOPED(buffer_drop) struct buffer text = { 0 };
-        describe_crash(&text, crash);
+        phrase_crash(&text, crash);
         put_detail(out, "crash", text.bytes, crash->output, NULL);
     }
     VEC_EACH (notice, &result->notices)
@@ -63,6 +63,8 @@ void write_text(const struct view *view, FILE *out)
             put_detail(out, level_names[notice->level], notice->message, notice->output, NULL);
 
     SCOPED(summary_drop)
-    struct summary summary = { .view = view, .line = report_print_line, .user = out, .most_lines = SIZE_MAX };
+    struct summary summary = {
+        .digest = digest, .line = report_print_line, .user = out, .most_lines = SIZE_MAX
+    };
     summary_whole(&summary);
 }

@@ -1,5 +1,5 @@
 /* The wording that formats share. */
-#include "daemon/report/view.h"
+#include "daemon/report/digest.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -8,29 +8,29 @@
 
 enum { MOST_NAMES = 3 };
 
-void describe_counts(struct buffer *text, const struct view *view)
+void phrase_counts(struct buffer *text, const struct digest *digest)
 {
     static const enum verdict order[] = { VERDICT_FLAKY, VERDICT_FAILED, VERDICT_INDETERMINATE,
                                           VERDICT_SKIPPED, VERDICT_NOT_RUN };
-    buffer_printf(text, "%" PRId64 " passed", view->totals.verdicts[VERDICT_PASSED]);
+    buffer_printf(text, "%" PRId64 " passed", digest->totals.verdicts[VERDICT_PASSED]);
     for (const enum verdict *verdict = order; verdict < order + LENGTH(order); verdict++) {
-        if (view->totals.verdicts[*verdict] == 0)
+        if (digest->totals.verdicts[*verdict] == 0)
             continue;
-        buffer_printf(text, ", %" PRId64 " %s", view->totals.verdicts[*verdict],
+        buffer_printf(text, ", %" PRId64 " %s", digest->totals.verdicts[*verdict],
                       *verdict == VERDICT_NOT_RUN ? "not run" : verdict_names[*verdict]);
-        if (*verdict >= VERDICT_FLAKY && view->totals.quarantined[*verdict] > 0)
-            buffer_printf(text, " (%" PRId64 " quarantined)", view->totals.quarantined[*verdict]);
+        if (*verdict >= VERDICT_FLAKY && digest->totals.quarantined[*verdict] > 0)
+            buffer_printf(text, " (%" PRId64 " quarantined)", digest->totals.quarantined[*verdict]);
     }
 }
 
-void describe_place(struct buffer *text, int64_t lane, int64_t pid)
+void phrase_place(struct buffer *text, int64_t lane, int64_t pid)
 {
     buffer_printf(text, "lane %" PRId64, lane);
     if (pid > 0)
         buffer_printf(text, ", pid %" PRId64, pid);
 }
 
-static void describe_names(struct buffer *text, const char *lead, const struct string_list *names)
+static void phrase_names(struct buffer *text, const char *lead, const struct string_list *names)
 {
     for (size_t i = 0; i < names->count && i < MOST_NAMES; i++)
         buffer_printf(text, "%s%s", i == 0 ? lead : ", ", names->items[i]);
@@ -38,25 +38,25 @@ static void describe_names(struct buffer *text, const char *lead, const struct s
         buffer_printf(text, " and %zu more", names->count - MOST_NAMES);
 }
 
-void describe_crash(struct buffer *text, const struct result_crash *crash)
+void phrase_crash(struct buffer *text, const struct result_crash *crash)
 {
     buffer_printf(text, "a host %s with %s (", crash->out_of_memory ? "ran out of memory and died" : "died",
                   text_exit(crash->exit_code, crash->signal).text);
-    describe_place(text, crash->lane, crash->pid);
+    phrase_place(text, crash->lane, crash->pid);
     buffer_printf(text, ")");
     if (crash->cause == CRASH_PINNED) {
-        describe_names(text, "; caused by ", &crash->blamed);
+        phrase_names(text, "; caused by ", &crash->blamed);
     } else if (crash->cause == CRASH_OPEN) {
         buffer_printf(text, "; the cause was not found");
-        describe_names(text, "; left without a result: ", &crash->names);
+        phrase_names(text, "; left without a result: ", &crash->names);
     } else {
         buffer_printf(text, crash->cause == CRASH_VANISHED ? "; it did not happen again"
                                                            : "; it came back, and fits no single test");
-        describe_names(text, "; suspects: ", &crash->blamed);
+        phrase_names(text, "; suspects: ", &crash->blamed);
     }
 }
 
-void describe_stall(struct buffer *text, const struct view *view, const struct result_stall *stall)
+void phrase_stall(struct buffer *text, const struct digest *digest, const struct result_stall *stall)
 {
     static const char *const places[N_STALL_PLACES] = {
         [STALL_IN_TEST] = "a test was in flight",
@@ -65,51 +65,51 @@ void describe_stall(struct buffer *text, const struct view *view, const struct r
         [STALL_IN_EXIT] = "a host would not exit",
     };
     if (stall->test != NO_ID)
-        buffer_printf(text, "%s: in flight", view_name(view, stall->test));
+        buffer_printf(text, "%s: in flight", digest_name(digest, stall->test));
     else
         buffer_printf(text, "%s", places[stall->place]);
     if (stall->in_flight_ms >= 0)
         buffer_printf(text, " for %s", text_duration(stall->in_flight_ms).text);
     buffer_printf(text, " (");
-    describe_place(text, stall->lane, stall->pid);
+    phrase_place(text, stall->lane, stall->pid);
     buffer_printf(text, ")");
 }
 
-void describe_flight(struct buffer *text, const struct view *view, const struct result_flight *flight)
+void phrase_flight(struct buffer *text, const struct digest *digest, const struct result_flight *flight)
 {
-    int64_t until_ms = view->result->stopped_ms >= 0 ? view->result->stopped_ms : view->result->wall_ms;
-    buffer_printf(text, "%s (", view_name(view, flight->test) ?: "a host with no test in flight");
-    describe_place(text, flight->lane, flight->pid);
+    int64_t until_ms = digest->result->stopped_ms >= 0 ? digest->result->stopped_ms : digest->result->wall_ms;
+    buffer_printf(text, "%s (", digest_name(digest, flight->test) ?: "a host with no test in flight");
+    phrase_place(text, flight->lane, flight->pid);
     if (flight->test != NO_ID && until_ms >= flight->since_ms)
         buffer_printf(text, ", for %s", text_duration((double)(until_ms - flight->since_ms)).text);
     buffer_printf(text, ")");
 }
 
-void describe_verdict(struct buffer *text, const struct view *view, uint32_t test)
+void phrase_verdict(struct buffer *text, const struct digest *digest, uint32_t test)
 {
-    const struct result_attempt *trouble = result_first_trouble(view->result, test);
+    const struct result_attempt *trouble = result_first_trouble(digest->result, test);
     if (trouble && trouble->failure && trouble->failure->row)
         buffer_printf(text, "%s: ", trouble->failure->row);
     int length;
-    const char *line = result_first_error(view->result, test, &length);
-    if (length == 0 && view->verdicts[test] == VERDICT_NOT_RUN)
-        line = result_first_line(view->result->stop_reason ?: "the run has not reached it", &length);
+    const char *line = result_first_error(digest->result, test, &length);
+    if (length == 0 && digest->verdicts[test] == VERDICT_NOT_RUN)
+        line = result_first_line(digest->result->stop_reason ?: "the run has not reached it", &length);
     if (length == 0)
         line = result_first_line("no reason was recorded", &length);
     buffer_add(text, line, (size_t)length);
 }
 
-void describe_attempt(struct buffer *text, const struct view *view, const struct result_attempt *attempt,
-                      unsigned number)
+void phrase_attempt(struct buffer *text, const struct digest *digest, const struct result_attempt *attempt,
+                    unsigned number)
 {
-    const struct result_batch *batch = view_batch(view, attempt);
+    const struct result_batch *batch = digest_batch(digest, attempt);
     buffer_printf(text, "attempt %u: %s", number, outcome_names[attempt->outcome] ?: "in flight");
     if (attempt->duration_ms >= 0)
         buffer_printf(text, " in %s", text_duration(attempt->duration_ms).text);
     buffer_printf(text, " (");
-    describe_place(text, batch->lane, batch->pid);
+    phrase_place(text, batch->lane, batch->pid);
     if (attempt->evidence)
-        buffer_printf(text, ", %s pass", pass_kind_names[view->result->passes.items[batch->pass].kind]);
+        buffer_printf(text, ", %s pass", pass_kind_names[digest->result->passes.items[batch->pass].kind]);
     buffer_printf(text, attempt->superseded ? ", retried by the framework)" : ")");
 }
 
@@ -125,7 +125,7 @@ static void add_paragraph(struct buffer *text, size_t start, const char *paragra
     buffer_add(text, paragraph, length);
 }
 
-void describe_failure(struct buffer *text, const struct result_attempt *attempt)
+void phrase_failure(struct buffer *text, const struct result_attempt *attempt)
 {
     size_t start = text->length;
     if (!attempt->failure)
@@ -139,7 +139,7 @@ void describe_failure(struct buffer *text, const struct result_attempt *attempt)
     }
 }
 
-void describe_output(struct buffer *text, const struct result_attempt *attempt)
+void phrase_output(struct buffer *text, const struct result_attempt *attempt)
 {
     size_t start = text->length;
     for (const struct result_failure *row = attempt->failure; row; row = row->next)
@@ -157,33 +157,33 @@ static void add_indented(struct buffer *text, const char *lines)
     }
 }
 
-void describe_attempts(struct buffer *text, const struct view *view, uint32_t test)
+void phrase_attempts(struct buffer *text, const struct digest *digest, uint32_t test)
 {
     SCOPED(buffer_drop) struct buffer part = { 0 };
     unsigned number = 0;
-    RESULT_EACH_ATTEMPT (attempt, view->result, test) {
+    RESULT_EACH_ATTEMPT (attempt, digest->result, test) {
         number++;
-        if (view->repeated && attempt->outcome <= OUTCOME_PASSED)
+        if (digest->repeated && attempt->outcome <= OUTCOME_PASSED)
             continue;
-        describe_attempt(text, view, attempt, number);
+        phrase_attempt(text, digest, attempt, number);
         buffer_add(text, "\n", 1);
         buffer_clear(&part);
-        describe_failure(&part, attempt);
+        phrase_failure(&part, attempt);
         if (attempt->failure && attempt->failure->output) {
             buffer_printf(&part, "\noutput:\n");
-            describe_output(&part, attempt);
+            phrase_output(&part, attempt);
         }
         add_indented(text, buffer_text(&part));
     }
-    if (view->result->tests.items[test].reason)
-        buffer_printf(text, "%s\n", view->result->tests.items[test].reason);
+    if (digest->result->tests.items[test].reason)
+        buffer_printf(text, "%s\n", digest->result->tests.items[test].reason);
 }
 
-void describe_skip(struct buffer *text, const struct view *view, uint32_t test)
+void phrase_skip(struct buffer *text, const struct digest *digest, uint32_t test)
 {
-    enum verdict verdict = view->verdicts[test];
+    enum verdict verdict = digest->verdicts[test];
     if (verdict == VERDICT_SKIPPED) {
-        const struct result_attempt *attempt = view_main_attempt(view, test);
+        const struct result_attempt *attempt = digest_main_attempt(digest, test);
         buffer_printf(text, "%s", (attempt ? result_attempt_error(attempt) : NULL) ?: "skipped");
         return;
     }
@@ -191,5 +191,5 @@ void describe_skip(struct buffer *text, const struct view *view, uint32_t test)
         buffer_printf(text, "not run: ");
     else
         buffer_printf(text, "quarantined, and %s: ", verdict_names[verdict]);
-    describe_verdict(text, view, test);
+    phrase_verdict(text, digest, test);
 }
