@@ -88,7 +88,7 @@ static void note_ingest(struct console *console, int status, bool accepted)
         console->vintage = VINTAGE_OLD;
     else if (accepted && console->sent == FOR_NEW_CONSOLES)
         console->vintage = VINTAGE_NEW;
-    console->failures = accepted || refused ? 0 : console->failures + 1;
+    console->failures = accepted ? 0 : console->failures + !refused;
 }
 
 static void on_answer(struct evhttp_request *request, void *user)
