@@ -23,22 +23,22 @@ EMBED(page_timeline_js, "page_timeline.js");
 
 enum { MOST_LINES = 20 };
 
-static void put_title(const struct digest *digest, FILE *out)
+static void put_title(const struct sheet *sheet, FILE *out)
 {
-    xml_text(out, digest->title);
+    xml_text(out, sheet->title);
 }
 
-static void put_outcome(const struct digest *digest, FILE *out)
+static void put_outcome(const struct sheet *sheet, FILE *out)
 {
-    xml_raw(out, digest->outcome);
+    xml_raw(out, sheet->outcome);
 }
 
-static void put_tone(const struct digest *digest, FILE *out)
+static void put_tone(const struct sheet *sheet, FILE *out)
 {
     static const char *const tones[] = {
         [EXIT_PASSED] = "passed", [EXIT_FAILED] = "failed", [EXIT_UNKNOWN] = "indeterminate"
     };
-    xml_raw(out, tones[digest->totals.exit_code]);
+    xml_raw(out, tones[sheet->totals.exit_code]);
 }
 
 static void put_fact(FILE *out, const char *name, const char *value)
@@ -51,16 +51,16 @@ static void put_fact(FILE *out, const char *name, const char *value)
     xml_raw(out, "</div>");
 }
 
-static void put_facts(const struct digest *digest, FILE *out)
+static void put_facts(const struct sheet *sheet, FILE *out)
 {
-    const struct run_event *header = &digest->result->header;
+    const struct run_event *header = &sheet->result->header;
     SCOPED(arena_drop) struct arena arena = { 0 };
-    struct short_text stamp = clock_format(digest->result->started_at_ms);
+    struct short_text stamp = clock_format(sheet->result->started_at_ms);
     put_fact(out, "Started", arena_printf(&arena, "%.10s %.8s UTC", stamp.text, strchr(stamp.text, 'T') + 1));
-    put_fact(out, "Took", text_duration(digest->timing.wall_ms).text);
+    put_fact(out, "Took", text_duration(sheet->timing.wall_ms).text);
     put_fact(out, "Lanes", arena_printf(&arena, "%" PRId64, header->lanes));
-    if (!digest->totals.running || digest->result->stop != STOP_NONE)
-        put_fact(out, "Exit code", arena_printf(&arena, "%d", digest->totals.exit_code));
+    if (!sheet->totals.running || sheet->result->stop != STOP_NONE)
+        put_fact(out, "Exit code", arena_printf(&arena, "%d", sheet->totals.exit_code));
     put_fact(out, "Branch", header->branch);
     put_fact(out, "Commit", header->commit ? arena_printf(&arena, "%.10s", header->commit) : NULL);
     put_fact(out, "Run", header->run ? arena_printf(&arena, "%.8s", header->run) : NULL);
@@ -69,13 +69,13 @@ static void put_facts(const struct digest *digest, FILE *out)
 static const enum verdict shown_verdicts[] = { VERDICT_PASSED,        VERDICT_FLAKY,   VERDICT_FAILED,
                                                VERDICT_INDETERMINATE, VERDICT_SKIPPED, VERDICT_NOT_RUN };
 
-static void put_counts(const struct digest *digest, FILE *out)
+static void put_counts(const struct sheet *sheet, FILE *out)
 {
     for (const enum verdict *verdict = shown_verdicts; verdict < shown_verdicts + LENGTH(shown_verdicts);
          verdict++) {
         const char *name = verdict_names[*verdict];
-        int64_t count = digest->totals.verdicts[*verdict];
-        int64_t quarantined = digest->totals.quarantined[*verdict];
+        int64_t count = sheet->totals.verdicts[*verdict];
+        int64_t quarantined = sheet->totals.quarantined[*verdict];
         fprintf(out, "<a class=\"count %s%s\" href=\"#tests\" data-verdict=\"%s\"><b>%" PRId64 "</b> %s",
                 name, count == 0 ? " none" : "", name, count, *verdict == VERDICT_NOT_RUN ? "not run" : name);
         if (quarantined > 0 && *verdict >= VERDICT_FLAKY)
@@ -84,13 +84,13 @@ static void put_counts(const struct digest *digest, FILE *out)
     }
 }
 
-static void put_shares(const struct digest *digest, FILE *out)
+static void put_shares(const struct sheet *sheet, FILE *out)
 {
     for (const enum verdict *verdict = shown_verdicts; verdict < shown_verdicts + LENGTH(shown_verdicts);
          verdict++)
-        if (digest->totals.verdicts[*verdict] > 0)
+        if (sheet->totals.verdicts[*verdict] > 0)
             fprintf(out, "<i class=\"%s\" style=\"flex-grow:%" PRId64 "\"></i>", verdict_names[*verdict],
-                    digest->totals.verdicts[*verdict]);
+                    sheet->totals.verdicts[*verdict]);
 }
 
 /* A summary's line starts with its [TAG], or with spaces where it goes on from the line before. */
@@ -107,36 +107,36 @@ static void put_line(void *file, enum level level, const char *line)
     xml_raw((FILE *)file, "</span></li>\n");
 }
 
-static void put_trouble(const struct digest *digest, FILE *out)
+static void put_trouble(const struct sheet *sheet, FILE *out)
 {
     SCOPED(summary_drop)
-    struct summary summary = { .digest = digest, .line = put_line, .user = out, .most_lines = MOST_LINES };
+    struct summary summary = { .sheet = sheet, .line = put_line, .user = out, .most_lines = MOST_LINES };
     summary_sweep(&summary);
     summary_tests(&summary);
     summary_incidents(&summary);
 }
 
-static void put_advice(const struct digest *digest, FILE *out)
+static void put_advice(const struct sheet *sheet, FILE *out)
 {
-    SCOPED(summary_drop) struct summary summary = { .digest = digest, .line = put_line, .user = out };
+    SCOPED(summary_drop) struct summary summary = { .sheet = sheet, .line = put_line, .user = out };
     summary_ceiling(&summary);
 }
 
-static void put_style(const struct digest *digest, FILE *out)
+static void put_style(const struct sheet *sheet, FILE *out)
 {
-    (void)digest;
+    (void)sheet;
     xml_raw(out, page_css);
 }
 
-static void put_scripts(const struct digest *digest, FILE *out)
+static void put_scripts(const struct sheet *sheet, FILE *out)
 {
-    (void)digest;
+    (void)sheet;
     fprintf(out, "%s\n%s\n%s", page_js, page_tests_js, page_timeline_js);
 }
 
 static const struct slot {
     const char *name;
-    void (*put)(const struct digest *digest, FILE *out);
+    void (*put)(const struct sheet *sheet, FILE *out);
 } slots[] = {
     { "{{title}}", put_title },     { "{{outcome}}", put_outcome }, { "{{tone}}", put_tone },
     { "{{facts}}", put_facts },     { "{{counts}}", put_counts },   { "{{shares}}", put_shares },
@@ -144,14 +144,14 @@ static const struct slot {
     { "{{data}}", html_put_data },  { "{{scripts}}", put_scripts },
 };
 
-void write_html(const struct digest *digest, FILE *out)
+void write_html(const struct sheet *sheet, FILE *out)
 {
     const char *rest = page_html;
     for (const char *mark; (mark = strstr(rest, "{{"));) {
         fwrite(rest, 1, (size_t)(mark - rest), out);
         for (const struct slot *slot = slots; slot < slots + LENGTH(slots); slot++)
             if (text_starts(mark, slot->name))
-                slot->put(digest, out);
+                slot->put(sheet, out);
         rest = mark + strcspn(mark, "}") + 2;
     }
     xml_raw(out, rest);

@@ -1,6 +1,6 @@
 /* daemon/report/html.h: the data behind report.html. */
 #pragma once
-#include "daemon/report/digest.h"
+#include "daemon/report/sheet.h"
 
 /* JSON that is safe inside a script element. page.js says how it is laid out. */
-void html_put_data(const struct digest *digest, FILE *out);
+void html_put_data(const struct sheet *sheet, FILE *out);

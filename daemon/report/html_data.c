@@ -39,16 +39,16 @@ static void put_row(struct json_writer *json, const double *numbers, size_t coun
     json_close_array(json);
 }
 
-static void put_tests(struct json_writer *json, const struct digest *digest)
+static void put_tests(struct json_writer *json, const struct sheet *sheet)
 {
     json_open_array(json, "tests");
-    for (uint32_t id = 0; id < digest->test_count; id++) {
-        const struct test *test = &digest->tests[id];
-        const struct result_test *record = &digest->result->tests.items[id];
-        bool trouble = digest_has_trouble(digest, id);
+    for (uint32_t id = 0; id < sheet->test_count; id++) {
+        const struct test *test = &sheet->tests[id];
+        const struct result_test *record = &sheet->result->tests.items[id];
+        bool trouble = sheet_has_trouble(sheet, id);
         json_open_array(json, NULL);
         json_put_string(json, NULL, test->name);
-        json_put_int(json, NULL, digest->verdicts[id]);
+        json_put_int(json, NULL, sheet->verdicts[id]);
         if (trouble || test->excluded || test->quarantined || record->reason) {
             json_open_object(json, NULL);
             json_put_bool(json, "trouble", trouble);
@@ -64,17 +64,17 @@ static void put_tests(struct json_writer *json, const struct digest *digest)
     json_close_array(json);
 }
 
-static void put_attempts(struct json_writer *json, const struct digest *digest)
+static void put_attempts(struct json_writer *json, const struct sheet *sheet)
 {
     SCOPED(buffer_drop) struct buffer text = { 0 };
     json_open_array(json, "attempts");
-    VEC_EACH (attempt, &digest->result->attempts) {
+    VEC_EACH (attempt, &sheet->result->attempts) {
         json_open_array(json, NULL);
         json_put_int(json, NULL, attempt->test);
         json_put_int(json, NULL, attempt->batch);
         json_put_int(json, NULL, attempt->outcome);
         json_put_int(json, NULL, attempt->started_ms);
-        json_put_int(json, NULL, attempt->running ? digest->result->wall_ms : attempt->ended_ms);
+        json_put_int(json, NULL, attempt->running ? sheet->result->wall_ms : attempt->ended_ms);
         json_put_real(json, NULL, attempt->duration_ms);
         if (attempt->failure || attempt->outcome > OUTCOME_PASSED) {
             buffer_clear(&text);
@@ -136,13 +136,13 @@ static void put_incidents(struct json_writer *json, const char *kind, const inci
     }
 }
 
-static void put_marks(struct json_writer *json, const struct digest *digest)
+static void put_marks(struct json_writer *json, const struct sheet *sheet)
 {
-    const struct result *result = digest->result;
+    const struct result *result = sheet->result;
     SCOPED(buffer_drop) struct buffer text = { 0 };
     json_open_array(json, "marks");
     VEC_EACH (stall, &result->stalls) {
-        phrase_stall(&text, digest, stall);
+        phrase_stall(&text, sheet, stall);
         put_mark(json, stall->killed ? "stall kill" : "stall", stall->lane, stall->at_ms, &text, NULL);
     }
     VEC_EACH (crash, &result->crashes) {
@@ -168,10 +168,10 @@ static void put_marks(struct json_writer *json, const struct digest *digest)
     json_close_array(json);
 }
 
-static void put_figures(struct json_writer *json, const struct digest *digest)
+static void put_figures(struct json_writer *json, const struct sheet *sheet)
 {
-    const struct timing *timing = &digest->timing;
-    json_put_int(json, "lanes", digest->result->header.lanes);
+    const struct timing *timing = &sheet->timing;
+    json_put_int(json, "lanes", sheet->result->header.lanes);
     json_put_real(json, "wallMs", timing->wall_ms);
     json_put_real(json, "testMs", timing->test_ms);
     json_put_real(json, "efficiency", timing->efficiency);
@@ -179,22 +179,22 @@ static void put_figures(struct json_writer *json, const struct digest *digest)
     json_put_real(json, "floorMs", timing->floor_ms);
     json_put_real(json, "startMs", timing->start_ms);
     json_put_real(json, "retryMs", timing->retry_ms);
-    json_put_int(json, "retries", digest->totals.retries_performed);
-    json_put_int(json, "peakBytes", digest->result->peak_bytes);
-    json_put_int(json, "peakTotalBytes", digest->result->peak_total_bytes);
+    json_put_int(json, "retries", sheet->totals.retries_performed);
+    json_put_int(json, "peakBytes", sheet->result->peak_bytes);
+    json_put_int(json, "peakTotalBytes", sheet->result->peak_total_bytes);
     json_open_array(json, "slowest");
     for (size_t i = 0; i < timing->slowest_count; i++)
         PUT_ROW(json, timing->slowest[i].test, timing->slowest[i].ms);
     json_close_array(json);
     struct result_growth growths[MEMORY_GROWTHS];
-    size_t count = result_largest_growths(digest->result, growths);
+    size_t count = result_largest_growths(sheet->result, growths);
     json_open_array(json, "growths");
     for (size_t i = 0; i < count; i++)
-        PUT_ROW(json, result_attempt(digest->result, growths[i].attempt)->test, (double)growths[i].bytes);
+        PUT_ROW(json, result_attempt(sheet->result, growths[i].attempt)->test, (double)growths[i].bytes);
     json_close_array(json);
 }
 
-void html_put_data(const struct digest *digest, FILE *out)
+void html_put_data(const struct sheet *sheet, FILE *out)
 {
     FILE *escaped = must_have(fopencookie(out, "w", (cookie_io_functions_t){ .write = write_escaped }));
     SCOPED(json_writer_drop) struct json_writer json = { .file = escaped };
@@ -203,11 +203,11 @@ void html_put_data(const struct digest *digest, FILE *out)
     put_words(&json, "outcomes", outcome_names, N_OUTCOMES);
     put_words(&json, "purposes", purpose_names, N_PURPOSES);
     put_words(&json, "passKinds", pass_kind_names, N_PASS_KINDS);
-    put_figures(&json, digest);
-    put_marks(&json, digest);
-    put_lanes(&json, digest->result);
-    put_tests(&json, digest);
-    put_attempts(&json, digest);
+    put_figures(&json, sheet);
+    put_marks(&json, sheet);
+    put_lanes(&json, sheet->result);
+    put_tests(&json, sheet);
+    put_attempts(&json, sheet);
     json_close_object(&json);
     json_end_line(&json);
     fclose(escaped);

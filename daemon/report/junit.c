@@ -1,11 +1,11 @@
 /* junit.xml, with Surefire's elements for flakes and reruns. */
-#include "daemon/report/digest.h"
+#include "daemon/report/sheet.h"
 
 #include "daemon/report/xml.h"
 #include "proto/clock.h"
 
 struct junit {
-    const struct digest *digest;
+    const struct sheet *sheet;
     FILE *out;
     struct buffer text;
     struct map names;
@@ -43,7 +43,7 @@ static void put_other_attempts(struct junit *junit, uint32_t test, const struct 
     for (int errors = 0; errors < 2; errors++) {
         const char *name =
             flaky ? (errors ? "flakyError" : "flakyFailure") : (errors ? "rerunError" : "rerunFailure");
-        RESULT_EACH_ATTEMPT (attempt, junit->digest->result, test) {
+        RESULT_EACH_ATTEMPT (attempt, junit->sheet->result, test) {
             if (attempt == main || attempt->evidence || attempt->outcome <= OUTCOME_INTERRUPTED ||
                 (attempt->outcome < OUTCOME_STALLED) != errors)
                 continue;
@@ -61,12 +61,12 @@ static void put_other_attempts(struct junit *junit, uint32_t test, const struct 
 /* The suspect of a crash that did not come back is flaky without a failed attempt. */
 static void put_flaky(struct junit *junit, uint32_t test)
 {
-    if (result_first_trouble(junit->digest->result, test)) {
+    if (result_first_trouble(junit->sheet->result, test)) {
         put_other_attempts(junit, test, NULL, true);
         return;
     }
     buffer_clear(&junit->text);
-    phrase_verdict(&junit->text, junit->digest, test);
+    phrase_verdict(&junit->text, junit->sheet, test);
     xml_raw(junit->out, "\n      <flakyError");
     xml_attribute(junit->out, "message", junit->text.bytes);
     xml_raw(junit->out, " type=\"interrupted\">");
@@ -76,12 +76,12 @@ static void put_flaky(struct junit *junit, uint32_t test)
 
 static void put_red(struct junit *junit, uint32_t test, const struct result_attempt *main)
 {
-    enum verdict verdict = junit->digest->verdicts[test];
+    enum verdict verdict = junit->sheet->verdicts[test];
     const char *name = verdict == VERDICT_FAILED ? "failure" : "error";
     if (main && main->outcome <= OUTCOME_INTERRUPTED)
         main = NULL;
     buffer_clear(&junit->text);
-    phrase_verdict(&junit->text, junit->digest, test);
+    phrase_verdict(&junit->text, junit->sheet, test);
     fprintf(junit->out, "\n      <%s", name);
     xml_attribute(junit->out, "message", main ? result_attempt_error(main) : junit->text.bytes);
     xml_attribute(junit->out, "type", main ? outcome_names[main->outcome] : verdict_names[verdict]);
@@ -96,18 +96,18 @@ static void put_red(struct junit *junit, uint32_t test, const struct result_atte
 static void put_skipped(struct junit *junit, uint32_t test, const struct result_attempt *main)
 {
     buffer_clear(&junit->text);
-    phrase_skip(&junit->text, junit->digest, test);
+    phrase_skip(&junit->text, junit->sheet, test);
     xml_raw(junit->out, "\n      <skipped");
     xml_attribute(junit->out, "message", junit->text.bytes);
     xml_raw(junit->out, "/>");
-    if (digest_is_muted(junit->digest, test))
+    if (sheet_is_muted(junit->sheet, test))
         xml_element(junit->out, "system-out", failure_text(junit, main));
 }
 
 /* Readers take two cases of one name for one test. */
 static void put_name(struct junit *junit, uint32_t test)
 {
-    const char *name = digest_name(junit->digest, test);
+    const char *name = sheet_name(junit->sheet, test);
     if (map_add(&junit->names, name, test) != test) {
         buffer_clear(&junit->text);
         buffer_printf(&junit->text, "%s #%u", name, test);
@@ -118,19 +118,19 @@ static void put_name(struct junit *junit, uint32_t test)
 
 static void put_case(struct junit *junit, uint32_t test)
 {
-    const struct digest *digest = junit->digest;
-    const struct result_attempt *main = digest_main_attempt(digest, test);
-    enum verdict verdict = digest->verdicts[test];
+    const struct sheet *sheet = junit->sheet;
+    const struct result_attempt *main = sheet_main_attempt(sheet, test);
+    enum verdict verdict = sheet->verdicts[test];
     xml_raw(junit->out, "    <testcase");
     put_name(junit, test);
-    xml_attribute(junit->out, "classname", digest->tests[test].class_name);
+    xml_attribute(junit->out, "classname", sheet->tests[test].class_name);
     put_time(junit->out, main ? main->duration_ms : 0);
     if (verdict == VERDICT_PASSED) {
         xml_raw(junit->out, "/>\n");
         return;
     }
     xml_raw(junit->out, ">");
-    if (verdict <= VERDICT_SKIPPED || digest_is_muted(digest, test))
+    if (verdict <= VERDICT_SKIPPED || sheet_is_muted(sheet, test))
         put_skipped(junit, test, main);
     else if (verdict == VERDICT_FLAKY)
         put_flaky(junit, test);
@@ -152,31 +152,31 @@ static void put_problem(FILE *out, const struct problem *problem)
     xml_raw(out, "</error>\n    </testcase>\n");
 }
 
-static void put_totals(const struct digest *digest, FILE *out)
+static void put_totals(const struct sheet *sheet, FILE *out)
 {
-    struct case_counts counts = digest_case_counts(digest);
-    xml_attribute(out, "name", digest->title);
+    struct case_counts counts = sheet_case_counts(sheet);
+    xml_attribute(out, "name", sheet->title);
     xml_count(out, "tests", counts.total);
     xml_count(out, "failures", counts.failed);
     xml_count(out, "errors", counts.unknown);
     xml_count(out, "skipped", counts.skipped);
-    put_time(out, digest->timing.wall_ms);
+    put_time(out, sheet->timing.wall_ms);
 }
 
-void write_junit(const struct digest *digest, FILE *out)
+void write_junit(const struct sheet *sheet, FILE *out)
 {
-    struct junit junit = { .digest = digest, .out = out };
+    struct junit junit = { .sheet = sheet, .out = out };
     xml_raw(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites");
-    put_totals(digest, out);
+    put_totals(sheet, out);
     xml_raw(out, ">\n  <testsuite");
-    put_totals(digest, out);
-    xml_count(out, "flakes", digest->totals.verdicts[VERDICT_FLAKY]);
-    xml_attribute(out, "timestamp", clock_format(digest->result->started_at_ms).text);
+    put_totals(sheet, out);
+    xml_count(out, "flakes", sheet->totals.verdicts[VERDICT_FLAKY]);
+    xml_attribute(out, "timestamp", clock_format(sheet->result->started_at_ms).text);
     xml_raw(out, ">\n");
-    for (uint32_t test = 0; test < digest->test_count; test++)
-        if (digest->verdicts[test] != VERDICT_NONE)
+    for (uint32_t test = 0; test < sheet->test_count; test++)
+        if (sheet->verdicts[test] != VERDICT_NONE)
             put_case(&junit, test);
-    VEC_EACH (problem, &digest->problems)
+    VEC_EACH (problem, &sheet->problems)
         put_problem(out, problem);
     xml_raw(out, "  </testsuite>\n</testsuites>\n");
     buffer_drop(&junit.text);

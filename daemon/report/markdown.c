@@ -19,7 +19,7 @@ static const char CUT_NOTE[] = "\nThe rest did not fit here; see the run's other
 
 /* Written a block at a time, so that a cut leaves no block open. */
 struct page {
-    const struct digest *digest;
+    const struct sheet *sheet;
     FILE *out;
     size_t room;
     bool cut;
@@ -96,22 +96,22 @@ static void put_counts(struct page *page)
 {
     static const enum verdict columns[] = { VERDICT_PASSED,        VERDICT_FLAKY,   VERDICT_FAILED,
                                             VERDICT_INDETERMINATE, VERDICT_SKIPPED, VERDICT_NOT_RUN };
-    const struct digest *digest = page->digest;
-    bool clean = digest->totals.verdicts[VERDICT_FLAKY] == 0 && digest->result->findings.count == 0;
+    const struct sheet *sheet = page->sheet;
+    bool clean = sheet->totals.verdicts[VERDICT_FLAKY] == 0 && sheet->result->findings.count == 0;
     buffer_printf(&page->block, "### %s %s ",
-                  digest->totals.exit_code != EXIT_PASSED ? "❌"
-                  : clean                                 ? "✅"
-                                                          : "⚠️",
-                  digest->outcome);
-    markdown_add_text(&page->block, digest->title);
+                  sheet->totals.exit_code != EXIT_PASSED ? "❌"
+                  : clean                                ? "✅"
+                                                         : "⚠️",
+                  sheet->outcome);
+    markdown_add_text(&page->block, sheet->title);
     buffer_printf(&page->block, "\n\n| Tests | Passed | Flaky | Failed | Indeterminate | Skipped | Not run | "
                                 "Retries | Time |\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|\n|");
-    add_cell(&page->block, digest->totals.excluded[EXCLUDED_NOT], false);
+    add_cell(&page->block, sheet->totals.excluded[EXCLUDED_NOT], false);
     for (const enum verdict *verdict = columns; verdict < columns + LENGTH(columns); verdict++)
-        add_cell(&page->block, digest->totals.verdicts[*verdict],
+        add_cell(&page->block, sheet->totals.verdicts[*verdict],
                  *verdict != VERDICT_PASSED && *verdict != VERDICT_SKIPPED);
-    add_cell(&page->block, digest->totals.retries_performed, true);
-    buffer_printf(&page->block, " %s |\n\n", text_duration(digest->timing.wall_ms).text);
+    add_cell(&page->block, sheet->totals.retries_performed, true);
+    buffer_printf(&page->block, " %s |\n\n", text_duration(sheet->timing.wall_ms).text);
     end_block(page);
 }
 
@@ -136,20 +136,20 @@ static void put_trouble(struct page *page, struct summary *summary)
 
 static void put_failures(struct page *page)
 {
-    const struct digest *digest = page->digest;
+    const struct sheet *sheet = page->sheet;
     size_t count = 0;
     for (enum verdict verdict = VERDICT_FAILED; verdict >= VERDICT_PASSED; verdict--) {
-        for (uint32_t test = 0; test < digest->test_count && count < MOST_DETAILS; test++) {
-            if (digest->verdicts[test] != verdict || !digest_has_trouble(digest, test))
+        for (uint32_t test = 0; test < sheet->test_count && count < MOST_DETAILS; test++) {
+            if (sheet->verdicts[test] != verdict || !sheet_has_trouble(sheet, test))
                 continue;
             AUTO_FREE char *label = xasprintf("<b>%s</b> ", verdict_names[verdict]);
-            phrase_attempts(&page->lines, digest, test);
-            add_details(page, label, digest_name(digest, test), buffer_text(&page->lines), DETAIL_MOST_BYTES);
+            phrase_attempts(&page->lines, sheet, test);
+            add_details(page, label, sheet_name(sheet, test), buffer_text(&page->lines), DETAIL_MOST_BYTES);
             buffer_clear(&page->lines);
             count++;
         }
     }
-    VEC_EACH (problem, &digest->problems)
+    VEC_EACH (problem, &sheet->problems)
         if (problem->detail && count++ < 2 * MOST_DETAILS)
             add_details(page, "<b>error</b> ", problem->name, problem->detail, DETAIL_MOST_BYTES);
 }
@@ -161,19 +161,17 @@ static void put_gathered(struct page *page, const char *name)
     buffer_clear(&page->lines);
 }
 
-void write_markdown_within(const struct digest *digest, size_t most, FILE *out)
+void write_markdown_within(const struct sheet *sheet, size_t most, FILE *out)
 {
-    struct page page = { .digest = digest, .out = out, .room = most < MOST_BYTES ? most : MOST_BYTES };
+    struct page page = { .sheet = sheet, .out = out, .room = most < MOST_BYTES ? most : MOST_BYTES };
     SCOPED(summary_drop)
-    struct summary summary = {
-        .digest = digest, .line = gather_line, .user = &page, .most_lines = MOST_LINES
-    };
+    struct summary summary = { .sheet = sheet, .line = gather_line, .user = &page, .most_lines = MOST_LINES };
     put_counts(&page);
     put_trouble(&page, &summary);
     put_failures(&page);
     summary_exclusions(&summary);
     AUTO_FREE char *excluded =
-        xasprintf("Excluded tests: %" PRId64, digest->test_count - digest->totals.excluded[EXCLUDED_NOT]);
+        xasprintf("Excluded tests: %" PRId64, sheet->test_count - sheet->totals.excluded[EXCLUDED_NOT]);
     put_gathered(&page, excluded);
     summary_time(&summary);
     summary_memory(&summary);
@@ -184,7 +182,7 @@ void write_markdown_within(const struct digest *digest, size_t most, FILE *out)
     buffer_drop(&page.lines);
 }
 
-void write_markdown(const struct digest *digest, FILE *out)
+void write_markdown(const struct sheet *sheet, FILE *out)
 {
-    write_markdown_within(digest, SIZE_MAX, out);
+    write_markdown_within(sheet, SIZE_MAX, out);
 }

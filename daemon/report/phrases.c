@@ -1,5 +1,5 @@
 /* The wording that formats share. */
-#include "daemon/report/digest.h"
+#include "daemon/report/sheet.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -8,18 +8,18 @@
 
 enum { MOST_NAMES = 3 };
 
-void phrase_counts(struct buffer *text, const struct digest *digest)
+void phrase_counts(struct buffer *text, const struct sheet *sheet)
 {
     static const enum verdict order[] = { VERDICT_FLAKY, VERDICT_FAILED, VERDICT_INDETERMINATE,
                                           VERDICT_SKIPPED, VERDICT_NOT_RUN };
-    buffer_printf(text, "%" PRId64 " passed", digest->totals.verdicts[VERDICT_PASSED]);
+    buffer_printf(text, "%" PRId64 " passed", sheet->totals.verdicts[VERDICT_PASSED]);
     for (const enum verdict *verdict = order; verdict < order + LENGTH(order); verdict++) {
-        if (digest->totals.verdicts[*verdict] == 0)
+        if (sheet->totals.verdicts[*verdict] == 0)
             continue;
-        buffer_printf(text, ", %" PRId64 " %s", digest->totals.verdicts[*verdict],
+        buffer_printf(text, ", %" PRId64 " %s", sheet->totals.verdicts[*verdict],
                       *verdict == VERDICT_NOT_RUN ? "not run" : verdict_names[*verdict]);
-        if (*verdict >= VERDICT_FLAKY && digest->totals.quarantined[*verdict] > 0)
-            buffer_printf(text, " (%" PRId64 " quarantined)", digest->totals.quarantined[*verdict]);
+        if (*verdict >= VERDICT_FLAKY && sheet->totals.quarantined[*verdict] > 0)
+            buffer_printf(text, " (%" PRId64 " quarantined)", sheet->totals.quarantined[*verdict]);
     }
 }
 
@@ -56,7 +56,7 @@ void phrase_crash(struct buffer *text, const struct result_crash *crash)
     }
 }
 
-void phrase_stall(struct buffer *text, const struct digest *digest, const struct result_stall *stall)
+void phrase_stall(struct buffer *text, const struct sheet *sheet, const struct result_stall *stall)
 {
     static const char *const places[N_STALL_PLACES] = {
         [STALL_IN_TEST] = "a test was in flight",
@@ -65,7 +65,7 @@ void phrase_stall(struct buffer *text, const struct digest *digest, const struct
         [STALL_IN_EXIT] = "a host would not exit",
     };
     if (stall->test != NO_ID)
-        buffer_printf(text, "%s: in flight", digest_name(digest, stall->test));
+        buffer_printf(text, "%s: in flight", sheet_name(sheet, stall->test));
     else
         buffer_printf(text, "%s", places[stall->place]);
     if (stall->in_flight_ms >= 0)
@@ -75,41 +75,41 @@ void phrase_stall(struct buffer *text, const struct digest *digest, const struct
     buffer_printf(text, ")");
 }
 
-void phrase_flight(struct buffer *text, const struct digest *digest, const struct result_flight *flight)
+void phrase_flight(struct buffer *text, const struct sheet *sheet, const struct result_flight *flight)
 {
-    int64_t until_ms = digest->result->stopped_ms >= 0 ? digest->result->stopped_ms : digest->result->wall_ms;
-    buffer_printf(text, "%s (", digest_name(digest, flight->test) ?: "a host with no test in flight");
+    int64_t until_ms = sheet->result->stopped_ms >= 0 ? sheet->result->stopped_ms : sheet->result->wall_ms;
+    buffer_printf(text, "%s (", sheet_name(sheet, flight->test) ?: "a host with no test in flight");
     phrase_place(text, flight->lane, flight->pid);
     if (flight->test != NO_ID && until_ms >= flight->since_ms)
         buffer_printf(text, ", for %s", text_duration((double)(until_ms - flight->since_ms)).text);
     buffer_printf(text, ")");
 }
 
-void phrase_verdict(struct buffer *text, const struct digest *digest, uint32_t test)
+void phrase_verdict(struct buffer *text, const struct sheet *sheet, uint32_t test)
 {
-    const struct result_attempt *trouble = result_first_trouble(digest->result, test);
+    const struct result_attempt *trouble = result_first_trouble(sheet->result, test);
     if (trouble && trouble->failure && trouble->failure->row)
         buffer_printf(text, "%s: ", trouble->failure->row);
     int length;
-    const char *line = result_first_error(digest->result, test, &length);
-    if (length == 0 && digest->verdicts[test] == VERDICT_NOT_RUN)
-        line = result_first_line(digest->result->stop_reason ?: "the run has not reached it", &length);
+    const char *line = result_first_error(sheet->result, test, &length);
+    if (length == 0 && sheet->verdicts[test] == VERDICT_NOT_RUN)
+        line = result_first_line(sheet->result->stop_reason ?: "the run has not reached it", &length);
     if (length == 0)
         line = result_first_line("no reason was recorded", &length);
     buffer_add(text, line, (size_t)length);
 }
 
-void phrase_attempt(struct buffer *text, const struct digest *digest, const struct result_attempt *attempt,
+void phrase_attempt(struct buffer *text, const struct sheet *sheet, const struct result_attempt *attempt,
                     unsigned number)
 {
-    const struct result_batch *batch = digest_batch(digest, attempt);
+    const struct result_batch *batch = sheet_batch(sheet, attempt);
     buffer_printf(text, "attempt %u: %s", number, outcome_names[attempt->outcome] ?: "in flight");
     if (attempt->duration_ms >= 0)
         buffer_printf(text, " in %s", text_duration(attempt->duration_ms).text);
     buffer_printf(text, " (");
     phrase_place(text, batch->lane, batch->pid);
     if (attempt->evidence)
-        buffer_printf(text, ", %s pass", pass_kind_names[digest->result->passes.items[batch->pass].kind]);
+        buffer_printf(text, ", %s pass", pass_kind_names[sheet->result->passes.items[batch->pass].kind]);
     buffer_printf(text, attempt->superseded ? ", retried by the framework)" : ")");
 }
 
@@ -157,15 +157,15 @@ static void add_indented(struct buffer *text, const char *lines)
     }
 }
 
-void phrase_attempts(struct buffer *text, const struct digest *digest, uint32_t test)
+void phrase_attempts(struct buffer *text, const struct sheet *sheet, uint32_t test)
 {
     SCOPED(buffer_drop) struct buffer part = { 0 };
     unsigned number = 0;
-    RESULT_EACH_ATTEMPT (attempt, digest->result, test) {
+    RESULT_EACH_ATTEMPT (attempt, sheet->result, test) {
         number++;
-        if (digest->repeated && attempt->outcome <= OUTCOME_PASSED)
+        if (sheet->repeated && attempt->outcome <= OUTCOME_PASSED)
             continue;
-        phrase_attempt(text, digest, attempt, number);
+        phrase_attempt(text, sheet, attempt, number);
         buffer_add(text, "\n", 1);
         buffer_clear(&part);
         phrase_failure(&part, attempt);
@@ -175,15 +175,15 @@ void phrase_attempts(struct buffer *text, const struct digest *digest, uint32_t 
         }
         add_indented(text, buffer_text(&part));
     }
-    if (digest->result->tests.items[test].reason)
-        buffer_printf(text, "%s\n", digest->result->tests.items[test].reason);
+    if (sheet->result->tests.items[test].reason)
+        buffer_printf(text, "%s\n", sheet->result->tests.items[test].reason);
 }
 
-void phrase_skip(struct buffer *text, const struct digest *digest, uint32_t test)
+void phrase_skip(struct buffer *text, const struct sheet *sheet, uint32_t test)
 {
-    enum verdict verdict = digest->verdicts[test];
+    enum verdict verdict = sheet->verdicts[test];
     if (verdict == VERDICT_SKIPPED) {
-        const struct result_attempt *attempt = digest_main_attempt(digest, test);
+        const struct result_attempt *attempt = sheet_main_attempt(sheet, test);
         buffer_printf(text, "%s", (attempt ? result_attempt_error(attempt) : NULL) ?: "skipped");
         return;
     }
@@ -191,5 +191,5 @@ void phrase_skip(struct buffer *text, const struct digest *digest, uint32_t test
         buffer_printf(text, "not run: ");
     else
         buffer_printf(text, "quarantined, and %s: ", verdict_names[verdict]);
-    phrase_verdict(text, digest, test);
+    phrase_verdict(text, sheet, test);
 }

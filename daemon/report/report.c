@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/report/digest.h"
+#include "daemon/report/sheet.h"
 #include "proto/file.h"
 
 enum {
@@ -18,7 +18,7 @@ enum {
 static const struct report {
     enum format format;
     const char *file;
-    void (*write)(const struct digest *digest, FILE *out);
+    void (*write)(const struct sheet *sheet, FILE *out);
 } reports[] = {
     { FORMAT_JSON, "report.json", write_json },        { FORMAT_JUNIT, "junit.xml", write_junit },
     { FORMAT_MARKDOWN, "summary.md", write_markdown }, { FORMAT_TRX, "results.trx", write_trx },
@@ -28,10 +28,10 @@ static const struct report durations = { .file = "durations.json", .write = writ
 
 void report_write(const struct result *result, enum format format, FILE *out)
 {
-    SCOPED(digest_drop) struct digest digest = digest_make(result);
+    SCOPED(sheet_drop) struct sheet sheet = sheet_make(result);
     for (const struct report *report = reports; report < reports + LENGTH(reports); report++)
         if (report->format == format)
-            report->write(&digest, out);
+            report->write(&sheet, out);
 }
 
 static void add_path_part(struct buffer *path, const char *part, const char *for_slash)
@@ -62,7 +62,7 @@ char *report_folder(const struct result *result, const char *out)
     return path_join(out, name.bytes);
 }
 
-static int write_file(const struct digest *digest, const struct report *report, const char *folder,
+static int write_file(const struct sheet *sheet, const struct report *report, const char *folder,
                       struct error *err)
 {
     AUTO_FREE char *path = path_join(folder, report->file);
@@ -71,29 +71,29 @@ static int write_file(const struct digest *digest, const struct report *report, 
     if (draft_open(&draft, path, err) < 0)
         return -1;
     setvbuf(draft.out, room, _IOFBF, WRITE_BUFFER_BYTES);
-    report->write(digest, draft.out);
+    report->write(sheet, draft.out);
     return draft_commit(&draft, err);
 }
 
 /* A run that measured nothing leaves an earlier run's durations for the next. */
-static bool has_durations_to_write(const struct digest *digest, const char *folder)
+static bool has_durations_to_write(const struct sheet *sheet, const char *folder)
 {
     AUTO_FREE char *path = path_join(folder, durations.file);
-    return digest->timing.test_ms >= 0 || !path_exists(path);
+    return sheet->timing.test_ms >= 0 || !path_exists(path);
 }
 
 int report_write_all(const struct result *result, const char *folder, struct error *err)
 {
     if (folder_make(folder, 0777, err) < 0)
         return -1;
-    SCOPED(digest_drop) struct digest digest = digest_make(result);
+    SCOPED(sheet_drop) struct sheet sheet = sheet_make(result);
     struct error later;
     int status = 0;
     for (const struct report *report = reports; report < reports + LENGTH(reports); report++)
-        if (report->file && write_file(&digest, report, folder, status == 0 ? err : &later) < 0)
+        if (report->file && write_file(&sheet, report, folder, status == 0 ? err : &later) < 0)
             status = -1;
-    if (has_durations_to_write(&digest, folder) &&
-        write_file(&digest, &durations, folder, status == 0 ? err : &later) < 0)
+    if (has_durations_to_write(&sheet, folder) &&
+        write_file(&sheet, &durations, folder, status == 0 ? err : &later) < 0)
         status = -1;
     return status;
 }
@@ -117,10 +117,10 @@ int report_append_step_summary(const struct result *result, const char *path, st
     size_t used = fstat(fileno(out), &status) == 0 ? (size_t)status.st_size : 0;
     bool full = used + STEP_SUMMARY_LEAST_BYTES > STEP_SUMMARY_MOST_BYTES;
     if (!full) {
-        SCOPED(digest_drop) struct digest digest = digest_make(result);
+        SCOPED(sheet_drop) struct sheet sheet = sheet_make(result);
         /* What is there may not end in a blank line. Half of the room stays free for the suites to come. */
         fputs(used > 0 ? "\n\n" : "", out);
-        write_markdown_within(&digest, (STEP_SUMMARY_MOST_BYTES - used) / 2, out);
+        write_markdown_within(&sheet, (STEP_SUMMARY_MOST_BYTES - used) / 2, out);
     }
     bool failed = ferror(out);
     if (fclose(out) != 0 || failed)

@@ -40,7 +40,7 @@ static void count_exclusions(struct summary *summary)
         [EXCLUDED_BY_SHARD] = "in other shards",
     };
     for (size_t reason = 0; reason < N_EXCLUSIONS; reason++) {
-        int64_t count = summary->digest->totals.excluded[reason];
+        int64_t count = summary->sheet->totals.excluded[reason];
         if (reasons[reason] && count > 0)
             buffer_printf(&summary->text, "%s%" PRId64 " %s",
                           summary->text.length > 0 ? ", " : "Excluded: ", count, reasons[reason]);
@@ -51,25 +51,25 @@ static void count_exclusions(struct summary *summary)
 
 void summary_exclusions(struct summary *summary)
 {
-    const struct digest *digest = summary->digest;
+    const struct sheet *sheet = summary->sheet;
     count_exclusions(summary);
-    int64_t count = digest->totals.excluded[EXCLUDED_BY_FILE_FILTER];
+    int64_t count = sheet->totals.excluded[EXCLUDED_BY_FILE_FILTER];
     if (count == 0)
         return;
     buffer_printf(&summary->text, "The settings file's filter excluded %" PRId64 " test%s:", count,
                   text_plural(count));
     summary_end_line(summary, LEVEL_WARNING);
-    for (uint32_t test = 0; test < digest->test_count; test++) {
-        if (digest->tests[test].excluded != EXCLUDED_BY_FILE_FILTER)
+    for (uint32_t test = 0; test < sheet->test_count; test++) {
+        if (sheet->tests[test].excluded != EXCLUDED_BY_FILE_FILTER)
             continue;
-        buffer_printf(&summary->text, "  %s", digest_name(digest, test));
+        buffer_printf(&summary->text, "  %s", sheet_name(sheet, test));
         summary_end_line(summary, LEVEL_WARNING);
     }
 }
 
 static void distinct_errors(struct summary *summary, uint32_t test, enum level level)
 {
-    SCOPED(error_tally_drop) struct error_tally tally = digest_tally_errors(summary->digest, test);
+    SCOPED(error_tally_drop) struct error_tally tally = sheet_tally_errors(summary->sheet, test);
     for (size_t i = 0; i < tally.errors.count && i < MOST_DISTINCT_ERRORS; i++) {
         buffer_printf(&summary->text, "  %ux %s", tally.errors.items[i].count, tally.errors.items[i].line);
         summary_end_line(summary, level);
@@ -91,50 +91,50 @@ static unsigned count_attempts(const struct result *result, uint32_t test)
 
 static void test_line(struct summary *summary, uint32_t test, const char *tag, enum level level)
 {
-    const struct digest *digest = summary->digest;
-    const struct result_test *record = &digest->result->tests.items[test];
-    enum verdict verdict = digest->verdicts[test];
-    buffer_printf(&summary->text, "[%s] %s", tag, digest_name(digest, test));
-    if (digest->repeated && record->failures > 0) {
+    const struct sheet *sheet = summary->sheet;
+    const struct result_test *record = &sheet->result->tests.items[test];
+    enum verdict verdict = sheet->verdicts[test];
+    buffer_printf(&summary->text, "[%s] %s", tag, sheet_name(sheet, test));
+    if (sheet->repeated && record->failures > 0) {
         buffer_printf(&summary->text, ": failed %u of %u runs (%.3g%%)", record->failures, record->runs,
                       100.0 * record->failures / record->runs);
         summary_end_line(summary, level);
         distinct_errors(summary, test, level);
         return;
     }
-    unsigned attempts = digest->repeated ? 0 : count_attempts(digest->result, test);
-    if (digest->tests[test].quarantined)
+    unsigned attempts = sheet->repeated ? 0 : count_attempts(sheet->result, test);
+    if (sheet->tests[test].quarantined)
         buffer_printf(&summary->text, " (%s)", verdict_names[verdict]);
     else if (attempts > 1)
         buffer_printf(&summary->text, verdict == VERDICT_FLAKY ? " (passed on attempt %u)" : " (%u attempts)",
                       attempts);
     buffer_printf(&summary->text, ": ");
-    phrase_verdict(&summary->text, digest, test);
+    phrase_verdict(&summary->text, sheet, test);
     summary_end_line(summary, level);
 }
 
 /* A sweep's finding says more of a test than its verdict does. */
 static void tests_with(struct summary *summary, enum verdict verdict, const char *tag, enum level level)
 {
-    const struct digest *digest = summary->digest;
+    const struct sheet *sheet = summary->sheet;
     size_t count = 0;
-    for (uint32_t test = 0; test < digest->test_count && digest->totals.verdicts[verdict] > 0; test++)
-        if (digest->verdicts[test] == verdict && !digest->tests[test].quarantined &&
-            !digest->result->tests.items[test].has_finding && summary_has_room(summary, &count))
+    for (uint32_t test = 0; test < sheet->test_count && sheet->totals.verdicts[verdict] > 0; test++)
+        if (sheet->verdicts[test] == verdict && !sheet->tests[test].quarantined &&
+            !sheet->result->tests.items[test].has_finding && summary_has_room(summary, &count))
             test_line(summary, test, tag, level);
     summary_rest(summary, level, count, verdict_names[verdict]);
 }
 
 static void quarantined_tests(struct summary *summary)
 {
-    const struct digest *digest = summary->digest;
+    const struct sheet *sheet = summary->sheet;
     size_t count = 0;
-    for (uint32_t test = 0; test < digest->test_count; test++)
-        if (digest->tests[test].quarantined && digest->verdicts[test] >= VERDICT_FLAKY &&
+    for (uint32_t test = 0; test < sheet->test_count; test++)
+        if (sheet->tests[test].quarantined && sheet->verdicts[test] >= VERDICT_FLAKY &&
             summary_has_room(summary, &count))
             test_line(summary, test, "QUARANTINED", LEVEL_WARNING);
     summary_rest(summary, LEVEL_WARNING, count, "quarantined");
-    int64_t passed = digest->totals.quarantined[VERDICT_PASSED];
+    int64_t passed = sheet->totals.quarantined[VERDICT_PASSED];
     if (passed > 0) {
         buffer_printf(&summary->text, "%" PRId64 " quarantined test%s passed", passed, text_plural(passed));
         summary_end_line(summary, LEVEL_INFO);
@@ -157,8 +157,7 @@ static void finding_lines(struct summary *summary, const struct result_finding *
         [FINDING_FAILED_IN_BOTH] = "FAILED-IN-BOTH",
         [FINDING_ENVIRONMENT_SENSITIVE] = "ENVIRONMENT-SENSITIVE",
     };
-    buffer_printf(&summary->text, "[%s] %s", tags[finding->kind],
-                  digest_name(summary->digest, finding->test));
+    buffer_printf(&summary->text, "[%s] %s", tags[finding->kind], sheet_name(summary->sheet, finding->test));
     if (finding->cause)
         buffer_printf(&summary->text, ": %s %s",
                       finding->kind == FINDING_ORDER_DEPENDENT ? "needs" : "broken by", finding->cause);
@@ -176,14 +175,14 @@ static void finding_lines(struct summary *summary, const struct result_finding *
 /* Lanes break up the order of groups and run them side by side. A test that fails either way is no worse. */
 static void lane_safety(struct summary *summary, enum level level)
 {
-    const struct digest *digest = summary->digest;
+    const struct sheet *sheet = summary->sheet;
     int64_t at_risk = 0;
-    VEC_EACH (finding, &digest->result->findings)
+    VEC_EACH (finding, &sheet->result->findings)
         at_risk += finding->kind != FINDING_FAILED_IN_BOTH;
     if (at_risk > 0) {
         buffer_printf(&summary->text, "Not safe for lanes: %" PRId64 " test%s on what else runs", at_risk,
                       at_risk == 1 ? " depends" : "s depend");
-    } else if (digest->totals.exit_code == EXIT_UNKNOWN || digest->totals.excluded[EXCLUDED_NOT] == 0) {
+    } else if (sheet->totals.exit_code == EXIT_UNKNOWN || sheet->totals.excluded[EXCLUDED_NOT] == 0) {
         buffer_printf(&summary->text, "Whether the suite is safe for lanes is not known");
         level = LEVEL_WARNING;
     } else {
@@ -195,8 +194,8 @@ static void lane_safety(struct summary *summary, enum level level)
 
 void summary_sweep(struct summary *summary)
 {
-    const struct digest *digest = summary->digest;
-    const struct result *result = digest->result;
+    const struct sheet *sheet = summary->sheet;
+    const struct result *result = sheet->result;
     if (!result->header.sweep)
         return;
     enum level level = result->header.strict ? LEVEL_ERROR : LEVEL_WARNING;
@@ -206,32 +205,32 @@ void summary_sweep(struct summary *summary)
             finding_lines(summary, finding, level);
     summary_rest(summary, level, count, "findings");
 
-    int64_t tests = digest->totals.excluded[EXCLUDED_NOT];
+    int64_t tests = sheet->totals.excluded[EXCLUDED_NOT];
     int64_t groups = result->groups > 0 ? result->groups : 0;
     buffer_printf(&summary->text, "Swept ");
-    if (digest->totals.unswept > 0)
-        buffer_printf(&summary->text, "%" PRId64 " of ", tests - digest->totals.unswept);
+    if (sheet->totals.unswept > 0)
+        buffer_printf(&summary->text, "%" PRId64 " of ", tests - sheet->totals.unswept);
     buffer_printf(&summary->text, "%" PRId64 " test%s in %" PRId64 " group%s: %zu finding%s", tests,
                   text_plural(tests), groups, text_plural(groups), count, text_plural((int64_t)count));
-    summary_end_line(summary, count > 0                                 ? level
-                              : digest->totals.exit_code == EXIT_PASSED ? LEVEL_GOOD
-                                                                        : LEVEL_WARNING);
+    summary_end_line(summary, count > 0                                ? level
+                              : sheet->totals.exit_code == EXIT_PASSED ? LEVEL_GOOD
+                                                                       : LEVEL_WARNING);
     lane_safety(summary, level);
 }
 
 static void counts(struct summary *summary)
 {
-    const struct digest *digest = summary->digest;
-    buffer_printf(&summary->text, "%s %s: ", digest->outcome, digest->title);
-    phrase_counts(&summary->text, digest);
+    const struct sheet *sheet = summary->sheet;
+    buffer_printf(&summary->text, "%s %s: ", sheet->outcome, sheet->title);
+    phrase_counts(&summary->text, sheet);
     uint32_t runs = 0;
-    for (uint32_t test = 0; digest->repeated && test < digest->test_count; test++)
-        if (digest->result->tests.items[test].runs > runs)
-            runs = digest->result->tests.items[test].runs;
-    if (digest->repeated)
+    for (uint32_t test = 0; sheet->repeated && test < sheet->test_count; test++)
+        if (sheet->result->tests.items[test].runs > runs)
+            runs = sheet->result->tests.items[test].runs;
+    if (sheet->repeated)
         buffer_printf(&summary->text, " over %u repetition%s", runs, text_plural(runs));
-    buffer_printf(&summary->text, " in %s", text_duration(digest->timing.wall_ms).text);
-    summary_end_line(summary, digest->totals.exit_code == EXIT_PASSED ? LEVEL_GOOD : LEVEL_ERROR);
+    buffer_printf(&summary->text, " in %s", text_duration(sheet->timing.wall_ms).text);
+    summary_end_line(summary, sheet->totals.exit_code == EXIT_PASSED ? LEVEL_GOOD : LEVEL_ERROR);
 }
 
 void summary_whole(struct summary *summary)
@@ -247,8 +246,8 @@ void summary_whole(struct summary *summary)
 
 void report_summary(const struct result *result, summary_line_fn *line, void *user)
 {
-    SCOPED(digest_drop) struct digest digest = digest_make(result);
+    SCOPED(sheet_drop) struct sheet sheet = sheet_make(result);
     SCOPED(summary_drop)
-    struct summary summary = { .digest = &digest, .line = line, .user = user, .most_lines = MOST_LINES };
+    struct summary summary = { .sheet = &sheet, .line = line, .user = user, .most_lines = MOST_LINES };
     summary_whole(&summary);
 }

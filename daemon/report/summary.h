@@ -1,10 +1,10 @@
 /* daemon/report/summary.h: the parts of the closing summary, for the formats that quote it. */
 #pragma once
-#include "daemon/report/digest.h"
+#include "daemon/report/sheet.h"
 
 /* Set the first four. Build a line in `text`, then end it. */
 struct summary {
-    const struct digest *digest;
+    const struct sheet *sheet;
     summary_line_fn *line;
     void *user;
     size_t most_lines; /* of one kind */

@@ -17,7 +17,7 @@ static void add_first_line(struct summary *summary, const char *lead, const char
 /* Refusals in the same words, as a spent budget gives, are one line. */
 static void refusals(struct summary *summary)
 {
-    const struct result *result = summary->digest->result;
+    const struct result *result = summary->sheet->result;
     size_t lines = 0;
     for (size_t first = 0, end = 0; first < result->refusals.count; first = end) {
         const struct result_refusal *refusal = &result->refusals.items[first];
@@ -25,7 +25,7 @@ static void refusals(struct summary *summary)
             end++;
         if (!summary_has_room(summary, &lines))
             continue;
-        buffer_printf(&summary->text, "Not retried: %s", digest_name(summary->digest, refusal->test));
+        buffer_printf(&summary->text, "Not retried: %s", sheet_name(summary->sheet, refusal->test));
         if (end - first > 1)
             buffer_printf(&summary->text, " and %zu more", end - first - 1);
         add_first_line(summary, ": ", refusal->reason);
@@ -36,14 +36,14 @@ static void refusals(struct summary *summary)
 
 static void stalls(struct summary *summary)
 {
-    const struct digest *digest = summary->digest;
+    const struct sheet *sheet = summary->sheet;
     size_t count = 0;
-    VEC_EACH (stall, &digest->result->stalls) {
+    VEC_EACH (stall, &sheet->result->stalls) {
         if (!summary_has_room(summary, &count))
             continue;
         buffer_printf(&summary->text, stall->killed ? "[STALL-KILLED] " : "[STALL] ");
-        phrase_stall(&summary->text, digest, stall);
-        if (stall->killed && stall->test != NO_ID && digest->verdicts[stall->test] == VERDICT_PASSED)
+        phrase_stall(&summary->text, sheet, stall);
+        if (stall->killed && stall->test != NO_ID && sheet->verdicts[stall->test] == VERDICT_PASSED)
             buffer_printf(&summary->text, "; it then passed alone");
         summary_end_line(summary, LEVEL_WARNING);
     }
@@ -52,7 +52,7 @@ static void stalls(struct summary *summary)
 
 static void crashes(struct summary *summary)
 {
-    const struct result *result = summary->digest->result;
+    const struct result *result = summary->sheet->result;
     size_t count = 0;
     VEC_EACH (crash, &result->crashes) {
         if (crash->again || !summary_has_room(summary, &count))
@@ -83,7 +83,7 @@ static void incidents(struct summary *summary, const incident_vec *all, const ch
 static void strays(struct summary *summary)
 {
     size_t count = 0;
-    VEC_EACH (stray, &summary->digest->result->strays) {
+    VEC_EACH (stray, &summary->sheet->result->strays) {
         if (!summary_has_room(summary, &count))
             continue;
         buffer_printf(&summary->text, "[ERROR] %s (outside any test)", stray->name);
@@ -96,7 +96,7 @@ static void strays(struct summary *summary)
 /* A message that is also the reason for the stop is said there. */
 static void notices(struct summary *summary)
 {
-    const struct result *result = summary->digest->result;
+    const struct result *result = summary->sheet->result;
     size_t warnings = 0;
     VEC_EACH (notice, &result->notices) {
         bool error = notice->level == LEVEL_ERROR;
@@ -116,7 +116,7 @@ static void flights(struct summary *summary, const flight_vec *all, enum level l
         if (!summary_has_room(summary, &count))
             continue;
         buffer_printf(&summary->text, "  in flight: ");
-        phrase_flight(&summary->text, summary->digest, flight);
+        phrase_flight(&summary->text, summary->sheet, flight);
         summary_end_line(summary, level);
     }
     summary_rest(summary, level, count, "in flight");
@@ -130,7 +130,7 @@ static void stop(struct summary *summary)
         [STOP_ABORTED] = "Aborted: ",
         [STOP_INTERRUPTED] = "Interrupted: ",
     };
-    const struct result *result = summary->digest->result;
+    const struct result *result = summary->sheet->result;
     const char *lead = leads[result->stop];
     for (const char *line = result->stop_reason; *line; line += strspn(line, "\r\n"), lead = "  ") {
         size_t length = strcspn(line, "\r\n");
@@ -143,7 +143,7 @@ static void stop(struct summary *summary)
 
 static void still_running(struct summary *summary)
 {
-    const struct result *result = summary->digest->result;
+    const struct result *result = summary->sheet->result;
     buffer_printf(&summary->text, "Still running: %" PRId64 " of %" PRId64 " done", result->done,
                   result->total);
     add_first_line(summary, "; ", result->waiting.message);
@@ -156,20 +156,20 @@ static void still_running(struct summary *summary)
 
 void summary_incidents(struct summary *summary)
 {
-    const struct digest *digest = summary->digest;
+    const struct sheet *sheet = summary->sheet;
     refusals(summary);
     strays(summary);
     stalls(summary);
     crashes(summary);
-    incidents(summary, &digest->result->outages, "DOWN");
-    incidents(summary, &digest->result->restarts, "RESTARTED");
+    incidents(summary, &sheet->result->outages, "DOWN");
+    incidents(summary, &sheet->result->restarts, "RESTARTED");
     notices(summary);
-    if (digest->result->stop != STOP_NONE)
+    if (sheet->result->stop != STOP_NONE)
         stop(summary);
-    else if (digest->totals.running)
+    else if (sheet->totals.running)
         still_running(summary);
-    if (!digest->explained) {
-        buffer_printf(&summary->text, "Error: %s", digest->problems.items[0].message);
+    if (!sheet->explained) {
+        buffer_printf(&summary->text, "Error: %s", sheet->problems.items[0].message);
         summary_end_line(summary, LEVEL_ERROR);
     }
 }

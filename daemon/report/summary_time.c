@@ -16,15 +16,15 @@ static bool is_notable(const struct timing *timing, double ms)
 
 static void add_cost(struct summary *summary, const char *name, double ms)
 {
-    if (is_notable(&summary->digest->timing, ms))
+    if (is_notable(&summary->sheet->timing, ms))
         buffer_printf(&summary->text, "%s%s %s", summary->text.length > 0 ? ", " : "  Also spent on ", name,
                       text_duration(ms).text);
 }
 
 static void costs(struct summary *summary)
 {
-    const struct result *result = summary->digest->result;
-    const struct timing *timing = &summary->digest->timing;
+    const struct result *result = summary->sheet->result;
+    const struct timing *timing = &summary->sheet->timing;
     for (size_t phase = 0; phase < N_PHASES; phase++)
         if (phase != PHASE_TESTS)
             add_cost(summary, phase_names[phase], (double)result->phase_ms[phase]);
@@ -38,23 +38,23 @@ static void costs(struct summary *summary)
 
 static void slowest(struct summary *summary)
 {
-    const struct timing *timing = &summary->digest->timing;
+    const struct timing *timing = &summary->sheet->timing;
     for (size_t i = 0; i < timing->slowest_count && i < MOST_SLOWEST; i++) {
         const struct timing_test *slow = &timing->slowest[i];
         if (!is_notable(timing, slow->ms))
             return;
         buffer_printf(&summary->text, "  %s %7s %3.0f%%  %s", i == 0 ? "Slowest" : "       ",
                       text_duration(slow->ms).text, 100 * slow->ms / timing->wall_ms,
-                      digest_name(summary->digest, slow->test));
+                      sheet_name(summary->sheet, slow->test));
         summary_end_line(summary, LEVEL_INFO);
     }
 }
 
 void summary_ceiling(struct summary *summary)
 {
-    const struct result *result = summary->digest->result;
-    const struct timing *timing = &summary->digest->timing;
-    if (summary->digest->totals.partial || timing->floor_ms < 0)
+    const struct result *result = summary->sheet->result;
+    const struct timing *timing = &summary->sheet->timing;
+    if (summary->sheet->totals.partial || timing->floor_ms < 0)
         return;
     if (timing->more_lanes > 0 && timing->wall_ms - timing->more_lanes_ms >= LEAST_MS) {
         buffer_printf(&summary->text,
@@ -77,8 +77,8 @@ void summary_ceiling(struct summary *summary)
 
 void summary_time(struct summary *summary)
 {
-    const struct timing *timing = &summary->digest->timing;
-    int64_t lanes = summary->digest->result->header.lanes;
+    const struct timing *timing = &summary->sheet->timing;
+    int64_t lanes = summary->sheet->result->header.lanes;
     if (timing->test_ms < LEAST_MS || timing->efficiency < 0)
         return;
     buffer_printf(&summary->text, "Time: %s of tests in %s on %" PRId64 " lane%s (%.1fx)",
@@ -92,7 +92,7 @@ void summary_time(struct summary *summary)
 
 void summary_memory(struct summary *summary)
 {
-    const struct result *result = summary->digest->result;
+    const struct result *result = summary->sheet->result;
     if (result->peak_bytes <= 0 || result->batches.count == 0)
         return;
     buffer_printf(&summary->text, "Memory: peak %s in one host", text_bytes(result->peak_bytes).text);
@@ -104,7 +104,7 @@ void summary_memory(struct summary *summary)
     size_t count = result_largest_growths(result, growths);
     for (size_t i = 0; i < count && growths[i].bytes >= LEAST_GROWTH_BYTES; i++) {
         buffer_printf(&summary->text, "  grew %s during %s", text_bytes(growths[i].bytes).text,
-                      digest_name(summary->digest, result->attempts.items[growths[i].attempt].test));
+                      sheet_name(summary->sheet, result->attempts.items[growths[i].attempt].test));
         summary_end_line(summary, LEVEL_INFO);
     }
 }

@@ -25,11 +25,11 @@ static void put_heading(FILE *out, const char *kind, const char *name)
     report_print_line(out, LEVEL_INFO, name);
 }
 
-static void put_test(const struct digest *digest, uint32_t test, FILE *out)
+static void put_test(const struct sheet *sheet, uint32_t test, FILE *out)
 {
     SCOPED(buffer_drop) struct buffer text = { 0 };
-    put_heading(out, verdict_names[digest->verdicts[test]], digest_name(digest, test));
-    phrase_attempts(&text, digest, test);
+    put_heading(out, verdict_names[sheet->verdicts[test]], sheet_name(sheet, test));
+    phrase_attempts(&text, sheet, test);
     put_block(out, text.bytes, "  ");
     fputc('\n', out);
 }
@@ -42,12 +42,12 @@ static void put_detail(FILE *out, const char *kind, const char *name, const char
     fputc('\n', out);
 }
 
-void write_text(const struct digest *digest, FILE *out)
+void write_text(const struct sheet *sheet, FILE *out)
 {
-    const struct result *result = digest->result;
-    for (uint32_t test = 0; test < digest->test_count; test++)
-        if (digest_has_trouble(digest, test))
-            put_test(digest, test, out);
+    const struct result *result = sheet->result;
+    for (uint32_t test = 0; test < sheet->test_count; test++)
+        if (sheet_has_trouble(sheet, test))
+            put_test(sheet, test, out);
     VEC_EACH (stray, &result->strays)
         put_detail(out, "error outside any test", stray->name, stray->failure->error,
                    stray->failure->stack_trace);
@@ -64,7 +64,7 @@ void write_text(const struct digest *digest, FILE *out)
 
     SCOPED(summary_drop)
     struct summary summary = {
-        .digest = digest, .line = report_print_line, .user = out, .most_lines = SIZE_MAX
+        .sheet = sheet, .line = report_print_line, .user = out, .most_lines = SIZE_MAX
     };
     summary_whole(&summary);
 }

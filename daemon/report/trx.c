@@ -1,5 +1,5 @@
 /* results.trx, as Visual Studio and Azure Pipelines read it. */
-#include "daemon/report/digest.h"
+#include "daemon/report/sheet.h"
 
 #include <string.h>
 
@@ -11,7 +11,7 @@
 #define UNLISTED "8c84fa94-04c1-424b-9868-57a2d4851a1d"
 
 struct trx {
-    const struct digest *digest;
+    const struct sheet *sheet;
     FILE *out;
     struct buffer text;
     uint64_t run_hash;
@@ -43,16 +43,15 @@ static uint64_t hash_text(uint64_t seed, const char *text)
 
 static void each_case(struct trx *trx, void (*put)(struct trx *trx, const struct trx_case *item))
 {
-    const struct digest *digest = trx->digest;
-    for (uint32_t number = 0; number < digest->test_count + digest->problems.count; number++) {
-        bool test = number < digest->test_count;
-        if (test && digest->verdicts[number] == VERDICT_NONE)
+    const struct sheet *sheet = trx->sheet;
+    for (uint32_t number = 0; number < sheet->test_count + sheet->problems.count; number++) {
+        bool test = number < sheet->test_count;
+        if (test && sheet->verdicts[number] == VERDICT_NONE)
             continue;
         struct trx_case item = {
             .number = number,
-            .name =
-                test ? digest->tests[number].name : digest->problems.items[number - digest->test_count].name,
-            .class_name = test ? digest->tests[number].class_name : PROBLEM_CLASS,
+            .name = test ? sheet->tests[number].name : sheet->problems.items[number - sheet->test_count].name,
+            .class_name = test ? sheet->tests[number].class_name : PROBLEM_CLASS,
             .test_id = make_guid(~trx->run_hash, number),
             .execution_id = make_guid(trx->run_hash, number),
         };
@@ -88,7 +87,7 @@ static void put_duration(FILE *out, double ms)
 
 static void put_stamp(const struct trx *trx, const char *key, int64_t ms)
 {
-    xml_attribute(trx->out, key, clock_format(trx->digest->result->started_at_ms + ms).text);
+    xml_attribute(trx->out, key, clock_format(trx->sheet->result->started_at_ms + ms).text);
 }
 
 static void put_output(FILE *out, const char *output, const char *message, const char *stack_trace)
@@ -107,25 +106,25 @@ static void put_output(FILE *out, const char *output, const char *message, const
 /* The format has one result for a test, so its attempts go into that result's output. */
 static void put_test_outcome(struct trx *trx, uint32_t test, const struct result_attempt *main)
 {
-    const struct digest *digest = trx->digest;
-    enum verdict verdict = digest->verdicts[test];
+    const struct sheet *sheet = trx->sheet;
+    enum verdict verdict = sheet->verdicts[test];
     if (verdict == VERDICT_PASSED) {
         xml_raw(trx->out, " outcome=\"Passed\"/>\n");
         return;
     }
-    bool skipped = verdict <= VERDICT_SKIPPED || digest_is_muted(digest, test);
+    bool skipped = verdict <= VERDICT_SKIPPED || sheet_is_muted(sheet, test);
     const struct result_failure *failure = main && !skipped ? main->failure : NULL;
     SCOPED(buffer_drop) struct buffer message = { 0 };
     if (skipped)
-        phrase_skip(&message, digest, test);
+        phrase_skip(&message, sheet, test);
     else if (failure && failure->error && verdict != VERDICT_FLAKY)
         buffer_printf(&message, "%s%s%s", failure->row ?: "", failure->row ? ": " : "", failure->error);
     else if (verdict != VERDICT_FLAKY)
-        phrase_verdict(&message, digest, test);
+        phrase_verdict(&message, sheet, test);
     buffer_clear(&trx->text);
     if (verdict >= VERDICT_FLAKY) {
         buffer_printf(&trx->text, "%s\n", verdict_names[verdict]);
-        phrase_attempts(&trx->text, digest, test);
+        phrase_attempts(&trx->text, sheet, test);
     }
     xml_attribute(trx->out, "outcome",
                   skipped                    ? "NotExecuted"
@@ -136,21 +135,21 @@ static void put_test_outcome(struct trx *trx, uint32_t test, const struct result
 
 static void put_result(struct trx *trx, const struct trx_case *item)
 {
-    const struct digest *digest = trx->digest;
-    bool test = item->number < digest->test_count;
-    const struct result_attempt *main = test ? digest_main_attempt(digest, item->number) : NULL;
+    const struct sheet *sheet = trx->sheet;
+    bool test = item->number < sheet->test_count;
+    const struct result_attempt *main = test ? sheet_main_attempt(sheet, item->number) : NULL;
     put_guid(trx->out, "    <UnitTestResult executionId=\"", &item->execution_id);
     put_guid(trx->out, " testId=\"", &item->test_id);
     xml_attribute(trx->out, "testName", item->name);
     xml_raw(trx->out, " computerName=\"bobcat\" testType=\"" UNIT_TEST_TYPE "\" testListId=\"" UNLISTED "\"");
     put_duration(trx->out, main ? main->duration_ms : 0);
-    put_stamp(trx, "startTime", main ? main->started_ms : digest->result->wall_ms);
-    put_stamp(trx, "endTime", main ? main->ended_ms : digest->result->wall_ms);
+    put_stamp(trx, "startTime", main ? main->started_ms : sheet->result->wall_ms);
+    put_stamp(trx, "endTime", main ? main->ended_ms : sheet->result->wall_ms);
     if (test) {
         put_test_outcome(trx, item->number, main);
         return;
     }
-    const struct problem *problem = &digest->problems.items[item->number - digest->test_count];
+    const struct problem *problem = &sheet->problems.items[item->number - sheet->test_count];
     xml_raw(trx->out, " outcome=\"Failed\"");
     put_output(trx->out, NULL, problem->message, problem->detail);
 }
@@ -160,7 +159,7 @@ static void put_definition(struct trx *trx, const struct trx_case *item)
     size_t class_length = strlen(item->class_name);
     bool has_class =
         strncmp(item->name, item->class_name, class_length) == 0 && item->name[class_length] == '.';
-    const char *suite = trx->digest->result->header.suite;
+    const char *suite = trx->sheet->result->header.suite;
     put_guid(trx->out, "    <UnitTest id=\"", &item->test_id);
     xml_attribute(trx->out, "name", item->name);
     xml_attribute(trx->out, "storage", suite);
@@ -180,11 +179,11 @@ static void put_entry(struct trx *trx, const struct trx_case *item)
 }
 
 /* Some readers show an outcome other than Failed as no outcome at all, so what is unknown is Failed too. */
-static void put_summary(const struct digest *digest, FILE *out)
+static void put_summary(const struct sheet *sheet, FILE *out)
 {
-    struct case_counts counts = digest_case_counts(digest);
+    struct case_counts counts = sheet_case_counts(sheet);
     xml_raw(out, "  <ResultSummary");
-    xml_attribute(out, "outcome", digest->totals.exit_code == EXIT_PASSED ? "Completed" : "Failed");
+    xml_attribute(out, "outcome", sheet->totals.exit_code == EXIT_PASSED ? "Completed" : "Failed");
     xml_raw(out, ">\n    <Counters");
     xml_count(out, "total", counts.total);
     xml_count(out, "executed", counts.total - counts.skipped);
@@ -196,21 +195,21 @@ static void put_summary(const struct digest *digest, FILE *out)
                  " pending=\"0\"/>\n  </ResultSummary>\n");
 }
 
-void write_trx(const struct digest *digest, FILE *out)
+void write_trx(const struct sheet *sheet, FILE *out)
 {
-    const struct run_event *header = &digest->result->header;
-    struct trx trx = { .digest = digest,
+    const struct run_event *header = &sheet->result->header;
+    struct trx trx = { .sheet = sheet,
                        .out = out,
-                       .run_hash = hash_text(hash_text(0, header->run), digest->title) };
+                       .run_hash = hash_text(hash_text(0, header->run), sheet->title) };
     xml_raw(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                  "<TestRun xmlns=\"http://microsoft.com/schemas/VisualStudio/TeamTest/2010\"");
     xml_attribute(out, "id", make_guid(trx.run_hash, UINT64_MAX).text);
-    xml_attribute(out, "name", digest->title);
+    xml_attribute(out, "name", sheet->title);
     xml_raw(out, ">\n  <Times");
     put_stamp(&trx, "creation", 0);
     put_stamp(&trx, "queuing", 0);
     put_stamp(&trx, "start", 0);
-    put_stamp(&trx, "finish", digest->result->wall_ms);
+    put_stamp(&trx, "finish", sheet->result->wall_ms);
     xml_raw(out, "/>\n  <Results>\n");
     each_case(&trx, put_result);
     xml_raw(out, "  </Results>\n  <TestDefinitions>\n");
@@ -221,7 +220,7 @@ void write_trx(const struct digest *digest, FILE *out)
                  "    <TestList name=\"Results Not in a List\" id=\"" UNLISTED "\"/>\n"
                  "    <TestList name=\"All Loaded Results\" id=\"19431567-8539-422a-85d7-44ee4e166bda\"/>\n"
                  "  </TestLists>\n");
-    put_summary(digest, out);
+    put_summary(sheet, out);
     xml_raw(out, "</TestRun>\n");
     buffer_drop(&trx.text);
 }

@@ -1,4 +1,4 @@
-/* daemon/report/digest.h: a result with what every format derives from it, worked out once, and the wording
+/* daemon/report/sheet.h: a result with what every format derives from it, worked out once, and the wording
  * that formats share. */
 #pragma once
 #include "daemon/report/report.h"
@@ -13,7 +13,7 @@ struct problem {
 
 #define PROBLEM_CLASS "Bobcat"
 
-struct digest {
+struct sheet {
     const struct result *result;
     const struct test *tests;
     uint32_t test_count;
@@ -28,19 +28,19 @@ struct digest {
     struct arena arena;
 };
 
-struct digest digest_make(const struct result *result);
-void digest_drop(struct digest *digest);
+struct sheet sheet_make(const struct result *result);
+void sheet_drop(struct sheet *sheet);
 
 /* Null for NO_ID. */
-const char *digest_name(const struct digest *digest, uint32_t test);
-const struct result_batch *digest_batch(const struct digest *digest, const struct result_attempt *attempt);
+const char *sheet_name(const struct sheet *sheet, uint32_t test);
+const struct result_batch *sheet_batch(const struct sheet *sheet, const struct result_attempt *attempt);
 /* Whether the test failed or is unknown, but is quarantined. */
-bool digest_is_muted(const struct digest *digest, uint32_t test);
+bool sheet_is_muted(const struct sheet *sheet, uint32_t test);
 /* Whether its attempts are worth showing in full. */
-bool digest_has_trouble(const struct digest *digest, uint32_t test);
+bool sheet_has_trouble(const struct sheet *sheet, uint32_t test);
 /* The attempt whose time and text stand for the test: its first trouble if it never passed, else its last
  * that ran to its end. May be null. */
-const struct result_attempt *digest_main_attempt(const struct digest *digest, uint32_t test);
+const struct result_attempt *sheet_main_attempt(const struct sheet *sheet, uint32_t test);
 
 /* As JUnit and TRX count: a flake has passed, a problem is unknown, and a test that is muted or was not run
  * is skipped. */
@@ -48,7 +48,7 @@ struct case_counts {
     int64_t total, passed, failed, unknown, skipped;
 };
 
-struct case_counts digest_case_counts(const struct digest *digest);
+struct case_counts sheet_case_counts(const struct sheet *sheet);
 
 struct tallied_error {
     const char *line;
@@ -61,36 +61,36 @@ struct error_tally {
     struct arena arena;
 };
 
-struct error_tally digest_tally_errors(const struct digest *digest, uint32_t test);
+struct error_tally sheet_tally_errors(const struct sheet *sheet, uint32_t test);
 void error_tally_drop(struct error_tally *tally);
 
 /* Each appends to `text`. */
-void phrase_counts(struct buffer *text, const struct digest *digest);
+void phrase_counts(struct buffer *text, const struct sheet *sheet);
 void phrase_place(struct buffer *text, int64_t lane, int64_t pid);
 void phrase_crash(struct buffer *text, const struct result_crash *crash);
-void phrase_stall(struct buffer *text, const struct digest *digest, const struct result_stall *stall);
-void phrase_flight(struct buffer *text, const struct digest *digest, const struct result_flight *flight);
+void phrase_stall(struct buffer *text, const struct sheet *sheet, const struct result_stall *stall);
+void phrase_flight(struct buffer *text, const struct sheet *sheet, const struct result_flight *flight);
 /* Why a test did not pass, in one line. */
-void phrase_verdict(struct buffer *text, const struct digest *digest, uint32_t test);
+void phrase_verdict(struct buffer *text, const struct sheet *sheet, uint32_t test);
 /* Why a test is skipped, not run or muted. */
-void phrase_skip(struct buffer *text, const struct digest *digest, uint32_t test);
+void phrase_skip(struct buffer *text, const struct sheet *sheet, uint32_t test);
 /* "attempt 2: failed in 12 ms (lane 1, pid 77)". */
-void phrase_attempt(struct buffer *text, const struct digest *digest, const struct result_attempt *attempt,
+void phrase_attempt(struct buffer *text, const struct sheet *sheet, const struct result_attempt *attempt,
                     unsigned number);
 /* Each failed row's name, message and stack trace; or what the outcome means. */
 void phrase_failure(struct buffer *text, const struct result_attempt *attempt);
 /* What its rows printed. */
 void phrase_output(struct buffer *text, const struct result_attempt *attempt);
 /* All of the above for each of a test's attempts, as whole lines. */
-void phrase_attempts(struct buffer *text, const struct digest *digest, uint32_t test);
+void phrase_attempts(struct buffer *text, const struct sheet *sheet, uint32_t test);
 
 /* Each format. */
-void write_text(const struct digest *digest, FILE *out);
-void write_json(const struct digest *digest, FILE *out);
-void write_durations(const struct digest *digest, FILE *out);
-void write_junit(const struct digest *digest, FILE *out);
-void write_trx(const struct digest *digest, FILE *out);
-void write_markdown(const struct digest *digest, FILE *out);
-void write_html(const struct digest *digest, FILE *out);
+void write_text(const struct sheet *sheet, FILE *out);
+void write_json(const struct sheet *sheet, FILE *out);
+void write_durations(const struct sheet *sheet, FILE *out);
+void write_junit(const struct sheet *sheet, FILE *out);
+void write_trx(const struct sheet *sheet, FILE *out);
+void write_markdown(const struct sheet *sheet, FILE *out);
+void write_html(const struct sheet *sheet, FILE *out);
 /* At most `most` bytes, which may be none. */
-void write_markdown_within(const struct digest *digest, size_t most, FILE *out);
+void write_markdown_within(const struct sheet *sheet, size_t most, FILE *out);
