@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -118,9 +119,10 @@ int report_append_step_summary(const struct result *result, const char *path, st
     bool full = used + STEP_SUMMARY_LEAST_BYTES > STEP_SUMMARY_MOST_BYTES;
     if (!full) {
         SCOPED(sheet_drop) struct sheet sheet = sheet_make(result);
-        /* What is there may not end in a blank line. Half of the room stays free for the suites to come. */
+        /* What is there may not end in a blank line. Most of the room is kept for the suites to come. */
         fputs(used > 0 ? "\n\n" : "", out);
-        write_markdown_within(&sheet, (STEP_SUMMARY_MOST_BYTES - used) / 2, out);
+        write_markdown_within(&sheet, MAX((STEP_SUMMARY_MOST_BYTES - used) / 8, STEP_SUMMARY_LEAST_BYTES / 2),
+                              out);
     }
     bool failed = ferror(out);
     if (fclose(out) != 0 || failed)

@@ -167,6 +167,7 @@ void fold_test_finished(struct result *result, const struct run_event *event)
     uint32_t id = event->outcome == OUTCOME_NONE ? NO_ID : attempt_of(result, lane, event);
     if (id == NO_ID)
         return;
+    bool goes_on = event->superseded && result->attempts.items[id].running;
     set_running(result, lane, id, false);
     if (event->superseded && result->attempts.items[id].outcome != OUTCOME_NONE)
         make_way(result, id);
@@ -180,6 +181,8 @@ void fold_test_finished(struct result *result, const struct run_event *event)
         attempt->duration_ms = (float)MIN(MAX(attempt->duration_ms, 0) + event->duration_ms, UINT32_MAX);
     if (event->outcome != OUTCOME_INTERRUPTED)
         count_done(result, attempt->test, result->batches.items[attempt->batch].pass);
+    if (goes_on)
+        fold_test_started(result, event);
 }
 
 void fold_land_attempts(struct result *result, struct result_lane *lane, int64_t at_ms)

@@ -43,6 +43,7 @@ TEST(a_superseded_result_is_an_attempt_of_its_own_and_no_retry)
     begin(NAMES("A.a"), PASS_MAIN);
     story_start(0, 0);
     TELL(EVENT_TEST_FINISHED, .outcome = OUTCOME_FAILED, .superseded = true, .error = "\n first \nsecond");
+    ck_assert_str_eq(outcomes_of(0), "failed running");
     story_result(0, 0, OUTCOME_PASSED, NULL);
     ck_assert_str_eq(outcomes_of(0), "failed passed");
     ck_assert_int_eq(result_verdict(story, 0), VERDICT_FLAKY);
