@@ -4,6 +4,7 @@ tests_in = $(patsubst %.c,$(BUILD)/%,$(filter-out $(1)/harness%,$(wildcard $(1)/
 UNIT_TESTS := $(call tests_in,tests/unit)
 SIM_TESTS := $(call tests_in,tests/sim)
 E2E_TESTS := $(call tests_in,tests/e2e)
+FUZZ_REPLAYS := $(call tests_in,tests/fuzz)
 TEST_PROGRAMS := $(UNIT_TESTS) $(SIM_TESTS) $(E2E_TESTS)
 TEST_DEFINES := -DBUILD_DIR='"$(CURDIR)/$(BUILD)"' -DSOURCE_DIR='"$(CURDIR)"'
 CHECK_LIBS = $(shell pkg-config --libs check)
@@ -24,7 +25,7 @@ HAVE_DOTNET = $(shell command -v dotnet)
 SUITES := $(patsubst tests/suites/%/,%,$(dir $(wildcard tests/suites/*/*.csproj)))
 # These start real test frameworks or containers. They are the slowest, so they go first.
 HEAVY_TESTS := $(filter $(BUILD)/tests/e2e/dotnet_% $(BUILD)/tests/e2e/docker_%,$(E2E_TESTS))
-LIGHT_TESTS := $(filter-out $(HEAVY_TESTS),$(E2E_TESTS)) $(SIM_TESTS) $(UNIT_TESTS)
+LIGHT_TESTS := $(filter-out $(HEAVY_TESTS),$(E2E_TESTS)) $(SIM_TESTS) $(UNIT_TESTS) $(FUZZ_REPLAYS)
 
 .PHONY: suites test test-programs test-light demo
 suite-%:
@@ -35,7 +36,7 @@ build/tools/dotnet-stack:
 
 suites: $(addprefix suite-,$(SUITES)) build/tools/dotnet-stack
 
-test-programs: $(TEST_PROGRAMS) $(if $(HAVE_DOTNET),suites)
+test-programs: $(TEST_PROGRAMS) $(FUZZ_REPLAYS) $(if $(HAVE_DOTNET),suites)
 
 test-light: $(LIGHT_TESTS)
 	@tests/run.sh $^
