@@ -24,7 +24,9 @@ struct plan *plan_new(const struct plan_setup *setup)
         if (!suite->tests.items[id].excluded)
             VEC_PUSH(&planner->selected, id);
 
-    if (setup->engine.settings->repeat)
+    if (setup->sweep)
+        plan->strategy = sweep_new(planner);
+    else if (setup->engine.settings->repeat)
         plan->strategy = repeat_new(planner);
 
     struct pass_spec only = { .kind = PASS_MAIN, .tests = id_list_of(&planner->selected), .retries = true };

@@ -7,8 +7,12 @@
 struct plan_setup {
     struct engine_setup engine; /* at least one test is selected */
     bool sweep;                 /* else settings->repeat decides */
-    enum sweep_unit each;
-    const char *target; /* as the user would type it, for the command that reproduces a finding */
+
+    /* For the command that reproduces a finding. */
+    const char *target; /* as the user would type it */
+    const char *framework;
+    const struct request *request;
+    struct string_list serial_arguments; /* what a serial host is given; empty if there is no such host */
 };
 
 struct plan;

@@ -30,3 +30,4 @@ static inline struct id_list id_list_of(const id_vec *ids)
 }
 
 struct strategy *repeat_new(struct planner *planner);
+struct strategy *sweep_new(struct planner *planner);

@@ -106,7 +106,9 @@ static void begin(struct run *run)
                     .host_ms = run->figures.host_ms,
                     .drift = run->figures.drift },
         .sweep = request->command == COMMAND_SWEEP,
-        .each = request->each,
+        .request = request,
+        .framework = run->spec.executable.multi_targeted ? run->spec.executable.framework : NULL,
+        .serial_arguments = program_serial_arguments(run->program),
         .target = run->spec.typed,
     };
     samples_check(run);

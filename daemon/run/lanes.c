@@ -244,6 +244,8 @@ static void begin_batch(struct lane *lane)
     }
     lane->batch = BATCH_GIVEN;
     lane->used = true;
+    if (lane->serial)
+        host_make_serial(lane->host);
     host_run(lane->host, (struct id_list){ lane->tests.items, lane->tests.count }, lane->purpose);
 }
 
@@ -254,6 +256,7 @@ void lane_take_batch(struct lane *lane, const struct order *order)
         VEC_PUSH(&lane->tests, order->tests.items[i]);
     lane->purpose = order->purpose;
     lane->wants_fresh = order->fresh_lane;
+    lane->serial = order->serial;
     lane->batch = BATCH_WAITING;
     if (!lane->host)
         lane->pid = UNMEASURED;

@@ -43,7 +43,7 @@ struct lane {
     enum { BATCH_NONE, BATCH_WAITING, BATCH_GIVEN } batch;
     id_vec tests;
     enum purpose purpose;
-    bool wants_fresh;
+    bool wants_fresh, serial;
 };
 
 struct run {

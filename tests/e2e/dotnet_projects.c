@@ -1,0 +1,100 @@
+/* Targets as `dotnet test` takes them. Builds are slow, so each test proves several things with few. */
+#include "tests/e2e/harness.h"
+
+#define NET10 "<TargetFramework>net10.0</TargetFramework>"
+#define EXE "<OutputType>Exe</OutputType>"
+#define PACKAGE(name, version) "<PackageReference Include='" name "' Version='" version "'/>"
+#define XUNIT PACKAGE("xunit.v3", "4.0.3")
+
+static void project(const char *folder, const char *name, const char *properties, const char *items,
+                    const char *code)
+{
+    write_file(printed("%s/%s.csproj", folder, name),
+               printed("<Project Sdk='Microsoft.NET.Sdk'><PropertyGroup>%s<RunAnalyzers>false</RunAnalyzers>"
+                       "<NuGetAudit>false</NuGetAudit></PropertyGroup><ItemGroup>%s</ItemGroup></Project>",
+                       properties, items));
+    write_file(printed("%s/Code.cs", folder), code);
+}
+
+static const char *fact(const char *body)
+{
+    return printed("public class T { [Xunit.Fact] public void Runs() {\n%s\n} }\n", body);
+}
+
+static const struct json *report_of(const char *run)
+{
+    return parse_json(read_file(find_file(printed("out/%s*/report.json", run))));
+}
+
+static void assert_refused(const char *run, const char *reason)
+{
+    ck_assert_int_eq(int_at(report_of(run), "exitCode"), 2);
+    assert_has(text_at(report_of(run), "abortReason"), reason);
+}
+
+TEST(every_test_project_of_a_solution_runs_or_says_why_not)
+{
+    project("Typo", "Typo", NET10 EXE, XUNIT, fact("missing();"));
+    project("Lib", "Lib", NET10, "", "public static class Lib { public const int Answer = 42; }");
+    project("a b,c;d", "Good Tests", NET10 EXE, XUNIT "<ProjectReference Include='../Lib/Lib.csproj'/>",
+            fact("Xunit.Assert.Equal(42, Lib.Answer);"));
+    project("Two", "Two", NET10, PACKAGE("xunit", "2.9.3"), "");
+    project("Ms", "Ms", NET10, PACKAGE("MSTest", "4.5.3"), "");
+    project("Nu", "Nu", NET10, PACKAGE("NUnit", "5.0.0") PACKAGE("NUnit3TestAdapter", "6.3.1"), "");
+    write_file("All.slnx", "<Solution><Project Path='Typo/Typo.csproj'/><Project Path='Lib/Lib.csproj'/>"
+                           "<Project Path='a b,c;d/Good Tests.csproj'/><Project Path='Two/Two.csproj'/>"
+                           "<Project Path='Ms/Ms.csproj'/><Project Path='Nu/Nu.csproj'/></Solution>");
+    const struct job *run = assert_exit(ctl("run --out out --json"), 2);
+    ck_assert_int_eq(count_events(run->out, "run_finished", ""), 5);
+    ck_assert_int_eq(int_at(report_of("Good"), "counts.passed"), 1);
+    assert_refused("Typo", "Code.cs(2,1): error CS0103");
+    assert_refused("Two", "xunit.v3");
+    assert_refused("Ms", "EnableMSTestRunner");
+    assert_refused("Nu", "EnableNUnitRunner");
+    assert_no_process_left();
+
+    write_file("Some.slnf",
+               "{\"solution\": {\"path\": \"All.slnx\", \"projects\": [\"Lib\\\\Lib.csproj\"]}}");
+    assert_has(all_output(assert_exit(ctl("run Some.slnf --no-build"), 2)), "holds no test project");
+}
+
+TEST(a_project_that_cannot_be_restored_does_not_stop_the_rest)
+{
+    project("Good", "Good", NET10 EXE, XUNIT, fact(""));
+    project("Torn", "Torn", NET10, "", "");
+    assert_exit(shell("dotnet new sln --format sln -n All && dotnet sln add Torn Good"), 0);
+    write_file("Torn/Torn.csproj", "<Project");
+    assert_exit(ctl("run All.sln --out out"), 2);
+    assert_refused("Torn", "error MSB4025");
+    ck_assert_int_eq(int_at(report_of("Good"), "counts.passed"), 1);
+}
+
+TEST(configuration_framework_and_no_build_choose_what_runs)
+{
+    project("Multi", "Multi", "<TargetFrameworks>net10.0;net10.0-windows</TargetFrameworks>" EXE, XUNIT,
+            fact("#if DEBUG\nXunit.Assert.Fail(\"a debug build\");\n#endif"));
+    assert_has(all_output(assert_exit(ctl("run Multi --no-build --framework net10.0"), 2)),
+               "has not been built");
+
+    const struct job *both = assert_exit(ctl("run Multi --configuration Release --json"), 2);
+    ck_assert_int_eq(count_events(both->out, "run_finished", "\"passed\":1"), 1);
+    ck_assert_int_eq(count_events(both->out, "run_finished", "net10.0-windows, which cannot run on Linux"),
+                     1);
+
+    write_file("Multi/Code.cs", "not C#");
+    assert_exit(ctl("run Multi/Multi.csproj --configuration Release --framework net10.0 --no-build"), 0);
+    assert_has(all_output(assert_exit(ctl("run Multi --no-build --framework net10.0"), 2)),
+               "has not been built");
+    assert_has(all_output(assert_exit(ctl("run Multi --no-build --framework net6.0"), 2)),
+               "does not target net6.0");
+}
+
+TEST(a_project_needs_no_app_host)
+{
+    project(".", "Plain",
+            NET10 EXE "<UseAppHost>false</UseAppHost><EnableMSTestRunner>true</EnableMSTestRunner>",
+            PACKAGE("MSTest", "4.5.3"), "[TestClass] public class T { [TestMethod] public void Runs() {} }");
+    write_file("Usings.cs", "global using Microsoft.VisualStudio.TestTools.UnitTesting;");
+    assert_exit(ctl("run --out out"), 0);
+    assert_count("passed", 1);
+}
