@@ -46,10 +46,12 @@ struct console {
     enum console_state state;
     enum vintage vintage;
     bool waiting, hurried;
+    int64_t asked_ms;   /* when the latest look-up or request began */
     enum audience sent; /* of the batch that is being waited for */
     unsigned failures;
     STAILQ_HEAD(, post) queue;
     size_t queued_bytes;
+    size_t queued_for_all; /* posts for every console */
 };
 
 static void take_turn(struct console *console)
@@ -69,6 +71,7 @@ static void dequeue(struct console *console)
     struct post *post = STAILQ_FIRST(&console->queue);
     STAILQ_REMOVE_HEAD(&console->queue, link);
     console->queued_bytes -= post->length;
+    console->queued_for_all -= post->audience == FOR_EVERY_CONSOLE;
     free(post);
 }
 
@@ -117,6 +120,7 @@ static void send_request(struct console *console, struct evhttp_request *request
     evhttp_add_header(evhttp_request_get_output_headers(request), "Host", console->authority);
     AUTO_FREE char *target = xasprintf("%s/api/%s", console->path, endpoint);
     console->waiting = true;
+    console->asked_ms = clock_monotonic_ms();
     if (evhttp_make_request(console->connection, request, verb, target) < 0) {
         give_up(console);
         return;
@@ -211,6 +215,7 @@ static void look_up(struct console *console, const char *host)
     console->resolver = evdns_base_new(console->base, EVDNS_BASE_DISABLE_WHEN_INACTIVE);
     evdns_base_resolv_conf_parse(must_have(console->resolver), DNS_OPTIONS_ALL, "/etc/resolv.conf");
     struct evutil_addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_protocol = IPPROTO_TCP };
+    console->asked_ms = clock_monotonic_ms();
     console->lookup = evdns_getaddrinfo(console->resolver, name, NULL, &hints, on_addresses, console);
 }
 
@@ -250,19 +255,22 @@ bool console_is_heard(const struct console *console)
 bool console_wants(const struct console *console, enum audience audience)
 {
     return console_is_heard(console) && is_taken(console, audience) &&
-           console->queued_bytes < (audience == FOR_EVERY_CONSOLE ? QUEUE_BYTES : PROGRESS_BYTES);
+           (audience == FOR_EVERY_CONSOLE || console->queued_bytes < PROGRESS_BYTES);
 }
 
 void console_post(struct console *console, enum audience audience, const char *json, size_t length)
 {
     if (!console_wants(console, audience))
         return;
+    while (console->queued_bytes > QUEUE_BYTES)
+        dequeue(console);
     struct post *post = xcalloc(1, sizeof *post + length);
     post->audience = audience;
     post->length = length;
     memcpy(post->json, json, length);
     STAILQ_INSERT_TAIL(&console->queue, post, link);
     console->queued_bytes += length;
+    console->queued_for_all += audience == FOR_EVERY_CONSOLE;
     if (!console->waiting)
         take_turn(console);
 }
@@ -272,9 +280,16 @@ bool console_is_busy(const struct console *console)
     return console->waiting || !STAILQ_EMPTY(&console->queue);
 }
 
+int64_t console_silence_ms(const struct console *console)
+{
+    return console->waiting || console->lookup ? clock_monotonic_ms() - console->asked_ms : 0;
+}
+
 void console_hurry(struct console *console)
 {
     console->hurried = true;
+    while (console->queued_for_all > MOST_IN_BATCH)
+        dequeue(console);
     if (console->state != CONSOLE_OPEN || !next_post(console)) {
         give_up(console);
         return;

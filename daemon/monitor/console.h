@@ -17,11 +17,14 @@ struct console;
 struct console *console_new(struct event_base *base, const char *url);
 /* False once the console has been given up on. */
 bool console_is_heard(const struct console *console);
-/* False when a post would be dropped. Only what is for every console may fill the queue to its top. */
+/* False when a post would be dropped. One for every console never is: in a full queue, the oldest make way.
+ */
 bool console_wants(const struct console *console, enum audience audience);
 /* One JSON object. */
 void console_post(struct console *console, enum audience audience, const char *json, size_t length);
 bool console_is_busy(const struct console *console);
-/* Stops waiting for an answer, and sends only what every console takes, at once. */
+/* How long it has kept a request waiting. */
+int64_t console_silence_ms(const struct console *console);
+/* Stops waiting for an answer, and sends one last batch: the newest of what is for every console. */
 void console_hurry(struct console *console);
 void console_drop(struct console **console);

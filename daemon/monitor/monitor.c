@@ -1,6 +1,7 @@
 #include "daemon/monitor/monitor.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "daemon/monitor/wire.h"
 #include "proto/clock.h"
@@ -92,7 +93,11 @@ void monitor_flush(struct monitor *monitor)
     if (!monitor)
         return;
     event_del(monitor->heartbeat);
-    wait_for_consoles(monitor, FLUSH_MS);
+    int64_t patience_ms = 0;
+    VEC_EACH (console, &monitor->wire.consoles)
+        if (console_is_busy(*console))
+            patience_ms = MAX(patience_ms, FLUSH_MS - console_silence_ms(*console));
+    wait_for_consoles(monitor, patience_ms);
     /* A slow console loses progress, but is still sent how the run ended. */
     VEC_EACH (console, &monitor->wire.consoles)
         console_hurry(*console);

@@ -6,7 +6,7 @@
 #include "proto/clock.h"
 #include "proto/error.h"
 
-enum { MOST_ERROR_BYTES = 4096 };
+enum { MOST_ERROR_BYTES = 4096, MOST_REASON_BYTES = 300, MOST_ERRORS_KEPT = 10000 };
 
 /* The console has no word for a lost result, and an interrupted attempt runs again. */
 static const char *const states[N_OUTCOMES] = {
@@ -248,6 +248,9 @@ static void on_test_finished(struct wire *wire, const struct run_event *event)
     if (event->superseded || !states[event->outcome] || event->outcome < test->worst)
         return;
     test->worst = event->outcome;
+    if (event->outcome > OUTCOME_PASSED && event->error && wire->errors_kept++ < MOST_ERRORS_KEPT)
+        test->error = arena_strndup(&wire->arena, event->error,
+                                    text_cut(event->error, strcspn(event->error, "\r\n"), MOST_REASON_BYTES));
     struct json_writer *out = begin_about(wire, FOR_NEW_CONSOLES, "test_finished", event);
     if (out) {
         json_put_string(out, "state", states[event->outcome]);
@@ -266,7 +269,9 @@ static void on_retry_scheduled(struct wire *wire, const struct run_event *event)
         return;
     json_put_int(out, "nextAttempt", event->attempt);
     json_put_string(out, "disposition", "RetryInFreshProcess");
-    put_start_of(out, "reason", event->reason ? event->reason : "");
+    const char *error = test->error ? test->error : "it did not pass";
+    AUTO_FREE char *reason = event->reason ? xasprintf("%s (%s)", error, event->reason) : xstrdup(error);
+    put_start_of(out, "reason", reason);
     finish(wire, "at", event->at_ms);
 }
 

@@ -11,6 +11,7 @@ struct wire_lane {
 };
 
 struct wire_test {
+    const char *error;      /* the start of its latest, to give a retry its reason; may be null */
     enum outcome worst : 8; /* in its latest batch */
     uint8_t retries;
     bool announced;
@@ -27,6 +28,7 @@ struct wire {
     const char *run, *suite, *repository, *branch;
     int64_t started_at_ms;
     bool announced;
+    size_t errors_kept;
     VEC(struct wire_lane) lanes;
     VEC(struct wire_test) tests;
     struct json_writer writer;

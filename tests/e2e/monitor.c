@@ -115,7 +115,7 @@ TEST(a_run_is_published_from_start_to_finish)
     ck_assert_int_eq(int_at(published("worker_started", "Isolated"), "processId"),
                      await_start("suite", "A.flake", 2).pid);
     ck_assert_str_eq(text_at(published("test_finished", "A.passes"), "state"), "Passed");
-    ck_assert_int_eq(int_at(published("retry_scheduled", "rule 1"), "nextAttempt"), 2);
+    ck_assert_int_eq(int_at(published("retry_scheduled", "boom (on-failure rule 1)"), "nextAttempt"), 2);
     ck_assert(published("resource_recycled", "broker"));
     ck_assert(published("run_finished",
                         "\"exitCode\":1,\"passed\":2,\"failed\":1,\"passedOnRetry\":1,\"indeterminate\":0"));
