@@ -60,7 +60,7 @@ void run_stop(struct run *run, enum stop_cause cause, const char *format, ...)
 
 void run_cancel(struct run *run, const char *reason)
 {
-    run_stop(run, STOP_CANCELLED, "%s", reason);
+    run_stop(run, run->session->cancel_cause, "%s", reason);
     /* A run that was stopping already may be waiting for before-kill. */
     if (run->phase != PHASE_TEARDOWN || run->session->hurried)
         end_everything(run);

@@ -74,6 +74,8 @@ static void on_daemon_leaving(evutil_socket_t source, short what, void *user)
     (void)source;
     struct session *session = user;
     session->daemon_leaving = true;
+    if (!session->cancelled && !(what & EV_SIGNAL))
+        session->cancel_cause = STOP_INTERRUPTED;
     cancel(session, what & EV_SIGNAL ? "the daemon is shutting down" : "the daemon went away");
 }
 
@@ -168,6 +170,7 @@ int session_open(struct session *session, const char *state_folder, struct error
 {
     *session = (struct session){ .base = must_have(event_base_new()),
                                  .state_folder = state_folder,
+                                 .cancel_cause = STOP_CANCELLED,
                                  .from_client.most = LINE_MOST_BYTES };
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

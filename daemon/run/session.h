@@ -18,6 +18,7 @@ struct session {
 
     bool cancelled;
     bool hurried; /* cancelled twice: wait for nothing more */
+    enum stop_cause cancel_cause;
     const char *cancel_reason;
     void (*on_cancel)(void *user);
     void *cancel_user;
