@@ -45,8 +45,10 @@ size_t text_valid_length(const char *bytes, size_t length)
             at += sizeof(uint64_t);
             continue;
         }
-        uint32_t point;
-        size_t size = text_decode(bytes + at, length - at, &point);
+        while (at < length && (signed char)bytes[at] > 0)
+            at++;
+        uint32_t point = 0;
+        size_t size = at < length ? text_decode(bytes + at, length - at, &point) : 0;
         if (point == TEXT_INVALID || point == 0)
             break;
         at += size;
