@@ -134,6 +134,8 @@ static const char *state_word(const struct run_status *run)
 {
     if (run->state != RUN_FINISHED)
         return run_state_names[run->state];
+    if (run->stop == STOP_CANCELLED || run->stop == STOP_ABORTED)
+        return stop_cause_names[run->stop];
     return run->exit_code == EXIT_PASSED ? "passed" : run->exit_code == EXIT_FAILED ? "failed" : "incomplete";
 }
 

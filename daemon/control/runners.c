@@ -100,6 +100,7 @@ static void take_news(struct runner *runner, const char *line, size_t length)
                     event.reason ? event.reason : "");
     } else if (event.type == EVENT_RUN_FINISHED && runner->run) {
         memcpy(runner->run->status.verdicts, event.verdicts, sizeof event.verdicts);
+        runner->run->status.stop = event.stop;
         runner->run->status.next = arena_strdup(&runner->run->arena, event.next);
         end_run(runner, RUN_FINISHED, event.exit_code);
     }

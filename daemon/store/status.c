@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,7 +76,7 @@ static void update_lanes(struct run_status *status, struct arena *arena, const s
 static enum run_state state_of(const struct result *result)
 {
     if (result->finished)
-        return RUN_FINISHED;
+        return result->stop == STOP_INTERRUPTED ? RUN_INTERRUPTED : RUN_FINISHED;
     if (result->stop != STOP_NONE)
         return RUN_STOPPING;
     return result->waiting.message ? RUN_WAITING : RUN_RUNNING;
@@ -84,6 +85,7 @@ static enum run_state state_of(const struct result *result)
 void status_update(struct run_status *status, struct arena *arena, const struct result *result)
 {
     status->state = state_of(result);
+    status->stop = result->stop;
     status->suite = keep(arena, result->header.suite);
     status->framework = keep(arena, result->header.framework);
     status->shard = keep(arena, result->header.shard);
@@ -146,6 +148,7 @@ void status_write(struct json_writer *writer, const struct run_status *status)
     put_time(writer, "startedAt", status->started_ms);
     put_time(writer, "updatedAt", status->updated_ms);
     json_put_string(writer, "phase", status->phase);
+    json_put_string(writer, "stopped", stop_cause_names[status->stop]);
     json_put_string(writer, "reason", status->reason);
     json_put_int(writer, "done", status->done);
     json_put_int(writer, "total", status->total);
@@ -159,6 +162,12 @@ void status_write(struct json_writer *writer, const struct run_status *status)
     json_close_array(writer);
     json_close_object(writer);
     json_end_line(writer);
+}
+
+static int get_word(const struct json *object, const char *key, const char *const *names, size_t count)
+{
+    const char *word = json_get_string(object, key);
+    return word ? text_index(names, count, word) : -1;
 }
 
 static int64_t get_time(const struct json *object, const char *key)
@@ -229,11 +238,11 @@ int status_read(struct arena *arena, int fd, struct run_status *ret, struct erro
     if (format != STATUS_FORMAT)
         return error_set(err, 0, "it is stored in format %lld, and this version reads format %d",
                          (long long)format, STATUS_FORMAT);
-    const char *word = json_get_string(line, "state");
-    int state = word ? text_index(run_state_names, N_RUN_STATES, word) : -1;
+    int state = get_word(line, "state", run_state_names, N_RUN_STATES);
     if (state < 0 || !json_get_string(line, "run"))
         return error_set(err, 0, "its status file is damaged");
     *ret = read_fields(line);
+    ret->stop = (enum stop_cause)MAX(get_word(line, "stopped", stop_cause_names, N_STOP_CAUSES), STOP_NONE);
     ret->state = held || state == RUN_FINISHED ? (enum run_state)state : RUN_INTERRUPTED;
     if (ret->state == RUN_INTERRUPTED)
         ret->exit_code = EXIT_UNKNOWN;

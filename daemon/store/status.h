@@ -27,6 +27,7 @@ struct lane_status {
 /* Times are since 1970. A string may be null, and a number that is not known is -1. */
 struct run_status {
     enum run_state state;
+    enum stop_cause stop;
     const char *run, *folder, *worktree, *suite, *framework, *shard;
     const char *phase, *reason; /* what it waits for, or why it stopped */
     const char *next;
