@@ -66,6 +66,7 @@ static void land(struct board_lane *lane, int64_t test)
 
 static void set_failing(struct board_run *run, struct board_test *test, bool failing)
 {
+    failing = failing && !test->quarantined;
     run->failing += failing - test->failing;
     test->failing = failing;
 }
@@ -169,6 +170,10 @@ void board_take(struct board_run *run, const struct run_event *event)
         run->phase_ms = event->at_ms;
         run->phase_untold = event->phase != PHASE_TESTS;
         break;
+    case EVENT_TEST_DISCOVERED:
+        if (event->quarantined && test_at(run, event->test))
+            test_at(run, event->test)->quarantined = true;
+        break;
     case EVENT_TESTS_PLANNED:
         run->selected = event->count;
         run->expected_ms = event->expected_ms;
@@ -236,6 +241,11 @@ enum pass_kind board_lane_kind(const struct board_run *run, int64_t lane)
 {
     return board_pass_kind(run,
                            lane >= 0 && (size_t)lane < run->lanes.count ? run->lanes.items[lane].pass : -1);
+}
+
+bool board_is_quarantined(const struct board_run *run, int64_t test)
+{
+    return test >= 0 && (size_t)test < run->tests.count && run->tests.items[test].quarantined;
 }
 
 int64_t board_total(const struct board_run *run)

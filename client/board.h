@@ -17,7 +17,7 @@ struct board_lane {
 
 struct board_test {
     int64_t counted_in; /* the latest pass with a result, plus one */
-    bool failing;
+    bool failing, quarantined;
 };
 
 struct board_run {
@@ -37,6 +37,7 @@ struct board_run {
 /* Empty when zeroed. */
 struct board {
     VEC(struct board_run *) runs;
+    bool interleaved; /* so each run must be named wherever it shows */
 };
 
 /* The event's run, which is added if it is new. */
@@ -48,6 +49,7 @@ void board_drop(struct board *board);
 enum pass_kind board_pass_kind(const struct board_run *run, int64_t pass);
 /* Of the batch that the lane has now. */
 enum pass_kind board_lane_kind(const struct board_run *run, int64_t lane);
+bool board_is_quarantined(const struct board_run *run, int64_t test);
 int64_t board_total(const struct board_run *run);
 /* Negative when there is nothing to go by. */
 double board_time_left(const struct board_run *run, int64_t now_ms);

@@ -174,7 +174,9 @@ static void tell_result(const struct telling *telling)
         buffer_printf(&circumstances, ", retried by its framework");
     if (kind == PASS_SOLO || kind == PASS_BASELINE)
         buffer_printf(&circumstances, kind == PASS_SOLO ? ", alone" : ", in the whole suite");
-    tell(telling, INK_RED, labels[event->outcome], event->name, "(%s)", circumstances.bytes);
+    bool quarantined = board_is_quarantined(telling->run, event->test);
+    tell(telling, quarantined ? INK_YELLOW : INK_RED, labels[event->outcome], event->name, "(%s%s)",
+         circumstances.bytes, quarantined ? ", quarantined" : "");
     AUTO_FREE char *row = event->row ? xasprintf("row: %s", event->row) : NULL;
     screen_block(telling->screen, INK_PLAIN, INDENT, row, MESSAGE_LINES, BLOCK_START);
     tell_error(telling);
@@ -288,12 +290,15 @@ static void tell_notice(const struct telling *telling)
     tell_output(telling);
 }
 
+/* The summary has the whole reason, and before any test has run it is not long in coming. */
 static void tell_stopping(const struct telling *telling)
 {
     const struct run_event *event = telling->event;
-    tell_lines(telling,
-               event->stop == STOP_MAX_FAILURES || event->stop == STOP_CANCELLED ? INK_YELLOW : INK_RED,
-               "STOPPING", or_else(event->reason, or_else(stop_cause_names[event->stop], "")));
+    const char *reason = or_else(event->reason, or_else(stop_cause_names[event->stop], ""));
+    bool asked = event->stop == STOP_MAX_FAILURES || event->stop == STOP_CANCELLED;
+    AUTO_FREE char *first = xstrndup(reason, strcspn(reason, "\r\n"));
+    if (asked || telling->run->tests_ms > 0)
+        tell(telling, asked ? INK_YELLOW : INK_RED, "STOPPING", first, "%s", "");
 }
 
 static void tell_summary(const struct telling *telling)

@@ -18,7 +18,7 @@ struct location {
 struct known_test {
     struct location location; /* of its first failure, else of the test */
     const char *failure;
-    bool quarantined, annotated;
+    bool annotated;
 };
 
 struct github {
@@ -151,8 +151,7 @@ static void take_test(struct github *github, const struct run_event *event)
     const char *previous = github->tests.count > 0 ? VEC_LAST(&github->tests)->location.file : NULL;
     file = text_equal(file, previous) ? previous : arena_strdup(&github->arena, file);
     if (event->test == (int64_t)github->tests.count)
-        VEC_PUSH(&github->tests,
-                 (struct known_test){ .location = { file, event->line }, .quarantined = event->quarantined });
+        VEC_PUSH(&github->tests, (struct known_test){ .location = { file, event->line } });
     if (event->excluded != EXCLUDED_BY_FILE_FILTER)
         return;
     github->excluded_count++;
@@ -172,7 +171,7 @@ static void take_failure(struct github *github, const struct run_event *event)
     test->location = failing_frame(github, event->stack_trace, test->location);
 }
 
-static void take_verdicts(struct github *github, const struct run_event *event)
+static void take_verdicts(struct github *github, const struct board_run *run, const struct run_event *event)
 {
     static const char *const words[N_VERDICTS] = { [VERDICT_FLAKY] = "Passed on retry",
                                                    [VERDICT_INDETERMINATE] = "Indeterminate",
@@ -183,11 +182,12 @@ static void take_verdicts(struct github *github, const struct run_event *event)
         if (test->annotated)
             continue;
         test->annotated = true;
+        bool quarantined = board_is_quarantined(run, event->tests.items[i]);
         const char *message = test->failure   ? test->failure
                               : event->reason ? event->reason
                                               : words[event->verdict];
-        note(github, event->verdict == VERDICT_FLAKY || test->quarantined ? SEVERITY_WARNING : SEVERITY_ERROR,
-             test->location, test->quarantined ? "Quarantined" : words[event->verdict], event->names.items[i],
+        note(github, event->verdict == VERDICT_FLAKY || quarantined ? SEVERITY_WARNING : SEVERITY_ERROR,
+             test->location, quarantined ? "Quarantined" : words[event->verdict], event->names.items[i],
              message);
     }
 }
@@ -233,7 +233,7 @@ void github_take(struct github *github, const struct board_run *run, const struc
         break;
     case EVENT_TESTS_SETTLED:
         if (!run->sweep)
-            take_verdicts(github, event);
+            take_verdicts(github, run, event);
         break;
     case EVENT_STRAY_ERROR:
         note(github, SEVERITY_ERROR, failing_frame(github, event->stack_trace, (struct location){ 0 }),

@@ -4,19 +4,19 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "proto/clock.h"
 #include "proto/file.h"
 
-#define ERASE_BELOW "\r\033[J"
 /* A character that the terminal thinks wider than we do must not start a new row. */
 #define FRAME_START "\033[?25l\033[?7l\r\033[K"
 #define FRAME_END "\r\033[?7h\033[?25h"
 
 enum { USUAL_COLUMNS = 80, USUAL_ROWS = 24 };
 
-static volatile sig_atomic_t drawn;
+static volatile sig_atomic_t drawn, echo_is_off;
 
 bool live_possible(void)
 {
@@ -30,6 +30,18 @@ static bool in_foreground(void)
 {
     pid_t group = tcgetpgrp(STDOUT_FILENO);
     return group < 0 || group == getpgrp();
+}
+
+/* An echoed Enter would move the cursor into the view. What is typed still waits for the shell. */
+static void set_echo(bool on)
+{
+    struct termios modes;
+    if (echo_is_off != on || tcgetattr(STDOUT_FILENO, &modes) < 0 || (!on && !(modes.c_lflag & ECHO)))
+        return;
+    modes.c_lflag = on ? modes.c_lflag | ECHO : modes.c_lflag & ~(tcflag_t)ECHO;
+    echo_is_off = true;
+    tcsetattr(STDOUT_FILENO, TCSANOW, &modes);
+    echo_is_off = !on;
 }
 
 static struct live_size terminal_size(void)
@@ -53,19 +65,20 @@ void live_draw(struct screen *screen, const struct board *board)
     struct screen draft = { .out = must_have(open_memstream(&frame, &length)), .colour = screen->colour };
     fputs(FRAME_START, draft.out);
     int rows = live_render(&draft, board, terminal_size(), clock_now_ms());
-    fputs("\033[J", draft.out);
     if (rows > 0)
-        fprintf(draft.out, "\033[%dA", rows);
+        fprintf(draft.out, "\033[J\033[%dA", rows);
     fputs(FRAME_END, draft.out);
     fclose(draft.out);
 
-    /* A handler must not erase from the middle of a frame. */
-    sigset_t all, before;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &before);
-    file_write_all(STDOUT_FILENO, frame, length);
+    /* Ctrl-Z must not erase from the middle of a frame. */
+    sigset_t suspension, before;
+    sigemptyset(&suspension);
+    sigaddset(&suspension, SIGTSTP);
+    sigprocmask(SIG_BLOCK, &suspension, &before);
+    set_echo(false);
     screen->covered = rows > 0;
     drawn = rows > 0;
+    file_write_all(STDOUT_FILENO, frame, length);
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -74,11 +87,14 @@ void live_erase(struct screen *screen)
     screen_make_way(screen);
     fflush(screen->out);
     drawn = false;
+    live_erase_now();
 }
 
 void live_erase_now(void)
 {
-    if (drawn && in_foreground())
-        file_write_all(STDOUT_FILENO, ERASE_BELOW, strlen(ERASE_BELOW));
+    if ((drawn || echo_is_off) && in_foreground()) {
+        set_echo(true);
+        file_write_all(STDOUT_FILENO, ERASE_BELOW, drawn ? strlen(ERASE_BELOW) : 0);
+    }
     drawn = false;
 }

@@ -1,7 +1,6 @@
 /* client/live.h: the rows at the foot of a terminal that show how the runs stand.
- * Each frame is one write, and ends with the cursor on a blank row above the view and the terminal's modes as
- * they were. So erasing needs no count of rows, whatever a resize or a key has done, and a kill harms
- * nothing. */
+ * Each frame is one write, and ends with the cursor on a blank row above the view, so erasing needs no count
+ * of rows, whatever a resize has done. Between frames, only the echo of keys is changed. */
 #pragma once
 #include "client/board.h"
 #include "client/screen.h"

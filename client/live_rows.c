@@ -95,6 +95,8 @@ static void put_name(struct canvas *canvas, enum ink ink, const char *name, int 
         put(canvas, INK_DIM, dots);
         for (int width; *start && excess >= 0; excess -= width)
             start += measure(start, &width);
+        size_t fragment = strcspn(start, ".(");
+        start += start[fragment] == '.' && strchr(start + fragment + 1, '.') ? fragment + 1 : *start == '.';
     }
     put(canvas, ink, start);
     if (arguments)
@@ -273,7 +275,7 @@ int live_render(const struct screen *screen, const struct board *board, struct l
             break;
         int share = MAX(canvas.rows_left / runs_left, 1);
         runs_left--;
-        render_heading(&canvas, *run, board->runs.count > 1);
+        render_heading(&canvas, *run, board->interleaved);
         render_lanes(&canvas, *run, share - 1);
     }
     return rows - canvas.rows_left;

@@ -5,7 +5,7 @@
 #include "proto/text.h"
 
 #define FOR_ALL ((1U << N_COMMANDS) - 1)
-#define SHOWS_RUNS (FOR(RUN) | FOR(SWEEP) | FOR(WATCH))
+#define SHOWS_RUNS (TAKES_SETTINGS | FOR(WATCH))
 #define ABOUT_TARGETS                                                                                        \
     "A target is a test executable, a .dll, a project, a solution, a folder holding one, or a suite\n"       \
     "named in bobcat.json. None means every named suite, or else the current folder.\n"

@@ -22,7 +22,7 @@ enum ink ink_of_level(enum level level)
 void screen_make_way(struct screen *screen)
 {
     if (screen->covered)
-        fputs("\r\033[J", screen->out);
+        fputs(ERASE_BELOW, screen->out);
     screen->covered = false;
 }
 

@@ -5,6 +5,9 @@
 #include "proto/mem.h"
 #include "proto/words.h"
 
+/* From the second column, because tmux copies a screen that is cleared from its corner into the history. */
+#define ERASE_BELOW "\r\033[K\033[C\033[J\r"
+
 enum ink { INK_PLAIN, INK_DIM, INK_BOLD, INK_GREEN, INK_YELLOW, INK_RED, INK_CYAN };
 
 struct screen {

@@ -35,6 +35,7 @@ void view_start(struct view *view, const struct invocation *invocation)
     bool all_runs = request->command == COMMAND_WATCH && request->operands.count == 0;
     view->screen = (struct screen){ .out = stdout, .colour = wants_colour(invocation->colour) };
     view->relay.mode = relay_mode_for(request, on_github);
+    view->board.interleaved = all_runs;
     view->json = request->json;
     view->live = !view->json && !invocation->quiet && !invocation->plain && live_possible();
     view->commentary = (struct commentary){ .screen = &view->screen,
@@ -58,7 +59,7 @@ static bool is_wanted(const struct view *view, enum event_type type, const char 
 {
     switch (type) {
     case EVENT_TEST_DISCOVERED:
-        return view->github != NULL;
+        return view->github || strstr(line, ",\"quarantined\":true");
     case EVENT_TEST_STARTED:
         return !view->commentary.quiet;
     case EVENT_TEST_FINISHED:

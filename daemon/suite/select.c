@@ -106,7 +106,7 @@ size_t suite_select(struct suite *suite, const struct settings *settings)
         test->splittable = some_filter_says(test, &settings->splittable, true);
         test->isolated =
             (isolated && filter_same(isolated, "true")) || some_filter_says(test, &settings->isolate, true);
-        test->exclusive = test->not_parallel || some_filter_says(test, &settings->exclusive, true);
+        test->exclusive = some_filter_says(test, &settings->exclusive, true);
         selected++;
     }
     return selected;

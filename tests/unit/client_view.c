@@ -116,6 +116,7 @@ static const char *const awkward_names[] = {
 TEST_EACH(no_row_overflows_a_terminal_of_any_size, LENGTH(awkward_names))
 {
     ck_assert_ptr_nonnull(setlocale(LC_CTYPE, "C.UTF-8"));
+    board.interleaved = true;
     start_lanes("first", 3, awkward_names[_i]);
     start_lanes("second", 11, awkward_names[_i]);
     shown();
