@@ -43,18 +43,38 @@ static void begin_trial(struct bisect *bisect, enum bisect_stage stage, struct s
         bisect->stage = BISECT_IDLE;
 }
 
-static void try_without_cause(struct bisect *bisect)
+static void open_search(struct bisect *bisect)
+{
+    const struct evidence *evidence = bisect->evidence;
+    if (bisect->confirmed)
+        search_open(&bisect->search, evidence, &evidence->together, NULL);
+    else
+        search_open(&bisect->search, evidence, &evidence->baseline, &evidence->together);
+}
+
+static void shrink(struct bisect *bisect)
 {
     const struct search *search = &bisect->search;
-    if (!bisect->confirmed && search->witness.count == 0) {
-        finish_lead(bisect, CONCLUDE_ONCE_IN_ANOTHER_ORDER);
+    bisect->stage = BISECT_SHRINK;
+    if (shrink_probe(&bisect->shrink, search, bisect->evidence))
         return;
-    }
     bool too_many = bisect->confirmed && search->witness.count > MOST_NAMED_CLASSES;
     struct selection company = { .classes = id_list_of(&search->witness), .serial = search->serial };
     if (too_many || search->witness.count == 0)
         company = (struct selection){ .everything = true };
     begin_trial(bisect, BISECT_WITNESS, company, WITNESS_PROBES, WITNESS_CONTROLS);
+}
+
+static void try_without_cause(struct bisect *bisect)
+{
+    if (!bisect->confirmed && bisect->search.witness.count == 0) {
+        finish_lead(bisect, CONCLUDE_ONCE_IN_ANOTHER_ORDER);
+        return;
+    }
+    if (bisect->search.witness.count == 0)
+        open_search(bisect);
+    shrink_open(&bisect->shrink, &bisect->search);
+    shrink(bisect);
 }
 
 static void halve(struct bisect *bisect)
@@ -99,15 +119,6 @@ static void begin_search(struct bisect *bisect)
     search_probe(search, evidence, search->candidates.count);
 }
 
-static void open_search(struct bisect *bisect)
-{
-    const struct evidence *evidence = bisect->evidence;
-    if (bisect->confirmed)
-        search_open(&bisect->search, evidence, &evidence->together, NULL);
-    else
-        search_open(&bisect->search, evidence, &evidence->baseline, &evidence->together);
-}
-
 static void after_search_probe(struct bisect *bisect)
 {
     struct search *search = &bisect->search;
@@ -115,6 +126,11 @@ static void after_search_probe(struct bisect *bisect)
     if (bisect->evidence->standings[search->test] == STANDING_LOST ||
         (sight == SIGHT_NONE && ++bisect->blind_probes > SPARE_PROBES)) {
         give_up(bisect);
+        return;
+    }
+    if (bisect->stage == BISECT_SHRINK) {
+        shrink_learn(&bisect->shrink, search, bisect->evidence);
+        shrink(bisect);
         return;
     }
     if (sight == SIGHT_NONE) {
@@ -178,7 +194,7 @@ static void after_trial(struct bisect *bisect, enum trial_end end)
 
 void bisect_advance(struct bisect *bisect)
 {
-    if (bisect->stage == BISECT_SERIAL || bisect->stage == BISECT_HALVE) {
+    if (bisect->stage == BISECT_SERIAL || bisect->stage == BISECT_HALVE || bisect->stage == BISECT_SHRINK) {
         after_search_probe(bisect);
         return;
     }
@@ -223,4 +239,5 @@ void bisect_drop(struct bisect *bisect)
 {
     free(bisect->subjects.items);
     search_drop(&bisect->search);
+    shrink_drop(&bisect->shrink);
 }

@@ -1,7 +1,7 @@
 /* daemon/plan/bisect.h: from a suspect whose result changes with its company, to the class that changes it.
  * It ends with a finding for that suspect, and for every other that the same class explains. */
 #pragma once
-#include "daemon/plan/search.h"
+#include "daemon/plan/shrink.h"
 #include "daemon/plan/trial.h"
 
 enum bisect_stage {
@@ -11,7 +11,8 @@ enum bisect_stage {
     BISECT_HALVE,
     BISECT_PAIR,    /* is the last candidate enough? */
     BISECT_OTHERS,  /* which other suspects does that cause explain? */
-    BISECT_WITNESS, /* with no cause, is the effect real at all? */
+    BISECT_SHRINK,  /* with no cause, how few classes have the effect together? */
+    BISECT_WITNESS, /* is that effect real? */
 };
 
 /* Idle when zeroed. */
@@ -23,6 +24,7 @@ struct bisect {
     unsigned rounds_left, blind_probes;
     id_vec subjects;
     struct search search;
+    struct shrink shrink;
     struct trial trial;
 };
 

@@ -2,6 +2,8 @@
 
 #include "daemon/plan/reproduce.h"
 
+enum { MOST_SPELT_CLASSES = 4 };
+
 static const char *const reasons[] = {
     [CONCLUDE_FAILS_ANYWHERE] = "it fails alone and with the suite",
     [CONCLUDE_CONTENTION] =
@@ -23,6 +25,24 @@ enum sight effect_on(const struct evidence *evidence, uint32_t test)
     return trace_sight(&evidence->alone, test) == SIGHT_PASS ? SIGHT_FAIL : SIGHT_PASS;
 }
 
+static const char *name_company(const struct evidence *evidence, struct selection company)
+{
+    if (company.everything)
+        return "the suite";
+    struct arena *arena = &evidence->planner->scratch;
+    size_t count = company.classes.count;
+    if (count > MOST_SPELT_CLASSES)
+        return arena_printf(arena, "%zu classes", count);
+    const char *names = "";
+    for (size_t i = 0; i < count; i++)
+        names = arena_printf(arena, "%s%s%s", names,
+                             i == 0          ? ""
+                             : i + 1 < count ? ", "
+                                             : " and ",
+                             evidence_class_name(evidence, company.classes.items[i]));
+    return names;
+}
+
 static struct finding finding_of_effect(const struct evidence *evidence, enum conclusion conclusion,
                                         struct selection company, uint32_t test)
 {
@@ -32,8 +52,7 @@ static struct finding finding_of_effect(const struct evidence *evidence, enum co
     struct finding finding = { .kind = is_victim ? FINDING_INTERFERENCE_VICTIM : FINDING_ORDER_DEPENDENT,
                                .cause = has_cause ? company.classes.items[0] : NO_ID };
     finding.reason = arena_printf(arena, "it %s alone, and %s with %s%s", is_victim ? "passes" : "fails",
-                                  is_victim ? "fails" : "passes",
-                                  has_cause ? evidence_class_name(evidence, finding.cause) : "the suite",
+                                  is_victim ? "fails" : "passes", name_company(evidence, company),
                                   reasons[conclusion] ? reasons[conclusion] : "");
     if (!is_victim)
         company = (struct selection){ 0 };

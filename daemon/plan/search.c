@@ -30,13 +30,18 @@ void search_open(struct search *search, const struct evidence *evidence, const s
             place(search, shown, class);
 }
 
-void search_probe(struct search *search, struct evidence *evidence, size_t count)
+void search_gather(const struct search *search, struct evidence *evidence, struct id_list classes)
 {
-    search->probed = count;
-    struct selection selection = { .classes = { search->candidates.items, count },
+    struct selection selection = { .classes = classes,
                                    .subjects = { &search->test, 1 },
                                    .serial = search->serial };
     evidence_gather(evidence, PASS_BISECT, selection, &evidence->probe);
+}
+
+void search_probe(struct search *search, struct evidence *evidence, size_t count)
+{
+    search->probed = count;
+    search_gather(search, evidence, (struct id_list){ search->candidates.items, count });
 }
 
 static void narrow_to_probed(struct search *search, const struct trace *probe)

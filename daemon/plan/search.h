@@ -16,6 +16,8 @@ struct search {
  * did not in `cleared`, which did not and may be null. */
 void search_open(struct search *search, const struct evidence *evidence, const struct trace *shown,
                  const struct trace *cleared);
+/* Runs the test with these classes. */
+void search_gather(const struct search *search, struct evidence *evidence, struct id_list classes);
 /* Probes the first `count` candidates. */
 void search_probe(struct search *search, struct evidence *evidence, size_t count);
 /* Learns from that probe, which gave the test a result. */

@@ -314,18 +314,19 @@ TEST(a_flake_at_any_rate_is_hardly_ever_blamed_on_order)
 
 BEHAVIOUR(two_together_break_it)
 {
-    return fails_if(class == 15 && host->ran[1] && host->ran[5]);
+    return fails_if(class == 63 && host->ran[1] && host->ran[culprit]);
 }
 
-TEST(two_causes_together_are_no_single_cause)
+TEST(two_causes_together_are_named_as_no_single_cause)
 {
-    make(16, 1, two_together_break_it);
-    play();
-    const struct run_event *finding = assert_finding("C15.t0", FINDING_INTERFERENCE_VICTIM, NULL);
-    assert_has(finding->reason, "no single cause");
-    assert_has(finding->command, "ClassName=C1|");
-    assert_has(finding->command, "ClassName=C5|");
-    assert_lacks(finding->command, "ClassName=C9|");
+    for (culprit = 2; culprit < 63; culprit++) {
+        make(64, 1, two_together_break_it);
+        play();
+        const struct run_event *finding = assert_finding("C63.t0", FINDING_INTERFERENCE_VICTIM, NULL);
+        assert_has(finding->reason, arena_printf(&world.arena, "with C1 and C%u; no single cause", culprit));
+        assert_has(finding->command,
+                   arena_printf(&world.arena, "'ClassName=C1|ClassName=C%u|ClassName=C63'", culprit));
+    }
 }
 
 static bool with_few(const struct host *host)
