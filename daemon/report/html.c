@@ -99,7 +99,7 @@ static void put_line(void *file, enum level level, const char *line)
     size_t tag_length = line[0] == '[' ? strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-") : 0;
     fprintf(file, "<li class=\"%s%s\">", level_names[level], line[0] == ' ' ? " more" : "");
     if (tag_length > 0 && line[tag_length + 1] == ']') {
-        fprintf(file, "<b>%.*s</b>", (int)tag_length, line + 1);
+        fprintf(file, "<b class=\"%.*s\">%.*s</b>", (int)tag_length, line + 1, (int)tag_length, line + 1);
         line += tag_length + 2;
     }
     xml_raw((FILE *)file, "<span>");

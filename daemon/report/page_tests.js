@@ -4,14 +4,15 @@ const MOST_ATTEMPTS_SHOWN = 50;
 
 function attemptBlock(attempt, index, attempts) {
   const before = attempts[index - 1];
-  const same = attempt.error && before?.error === attempt.error;
+  const same = attempt.error && before?.error === attempt.error && before.output === attempt.output;
+  const quiet = same || attempt.outcome === 'interrupted';
   const notes = [duration(attempt.ms), placeOf(attempt.batch), attempt.superseded && 'retried by the framework',
-                 same && 'the same error'];
+                 same ? 'the same error' : quiet && attempt.error?.split('\n')[0]];
   return element('div', `attempt ${attempt.outcome === 'passed' ? 'passed' : toneOf(attempt)}`,
     `Attempt ${attempt.test.attempts.indexOf(attempt) + 1} `, element('b', '', attempt.outcome), ' ',
     element('small', '', notes.filter(Boolean).join(' · ')),
-    attempt.error && !same && element('pre', '', attempt.error),
-    attempt.output && element('pre', '', element('small', '', 'Output\n'), attempt.output));
+    attempt.error && !quiet && element('pre', '', attempt.error),
+    attempt.output && !quiet && element('pre', '', element('small', '', 'Output\n'), attempt.output));
 }
 
 const exclusionNames = {

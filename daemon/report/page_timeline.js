@@ -213,7 +213,7 @@ function drawLegend() {
     pen[colour === 'accent' ? 'strokeRect' : 'fillRect'](1, 2, 12, 10);
   });
   const tones = { passed: 'passed', flaky: 'passed on retry', failed: 'failed', indeterminate: 'result lost',
-                  'not-run': 'interrupted', skipped: 'skipped' };
+                  'not-run': 'interrupted or in flight', skipped: 'skipped' };
   $('legend').replaceChildren(
     swatch('host starting', 'starting'), swatch('host', 'host'),
     hosts.some(isSecondTry) ? swatch('retry or rerun', 'accent') : '',

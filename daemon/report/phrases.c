@@ -97,6 +97,11 @@ void phrase_verdict(struct buffer *text, const struct sheet *sheet, uint32_t tes
     if (length == 0)
         line = result_first_line("no reason was recorded", &length);
     buffer_add(text, line, (size_t)length);
+    /* A line that only introduces the next says little without it. */
+    if (line[length - 1] == ':') {
+        line = result_first_line(line + length, &length);
+        buffer_printf(text, "%s%.*s", length > 0 ? " " : "", length, line);
+    }
 }
 
 void phrase_attempt(struct buffer *text, const struct sheet *sheet, const struct result_attempt *attempt,
@@ -105,7 +110,7 @@ void phrase_attempt(struct buffer *text, const struct sheet *sheet, const struct
     const struct result_batch *batch = sheet_batch(sheet, attempt);
     buffer_printf(text, "attempt %u: %s", number, outcome_names[attempt->outcome] ?: "in flight");
     if (attempt->duration_ms >= 0)
-        buffer_printf(text, " in %s", text_duration(attempt->duration_ms).text);
+        buffer_printf(text, " after %s", text_duration(attempt->duration_ms).text);
     buffer_printf(text, " (");
     phrase_place(text, batch->lane, batch->pid);
     if (attempt->evidence)

@@ -133,7 +133,9 @@ static void find_problems(struct sheet *sheet)
     else if (sheet->totals.running)
         add_problem(sheet, "run not finished", "the run is still going", NULL);
     VEC_EACH (crash, &result->crashes) {
-        if (crash->again || crash->tolerated)
+        bool has_case = crash->cause == CRASH_PINNED && sheet->totals.verdicts[VERDICT_INDETERMINATE] >
+                                                            sheet->totals.quarantined[VERDICT_INDETERMINATE];
+        if (crash->again || crash->tolerated || has_case)
             continue;
         SCOPED(buffer_drop) struct buffer message = { 0 };
         phrase_crash(&message, crash);

@@ -143,10 +143,10 @@ static void quarantined_tests(struct summary *summary)
 
 void summary_tests(struct summary *summary)
 {
-    quarantined_tests(summary);
-    tests_with(summary, VERDICT_FLAKY, "FLAKY", LEVEL_WARNING);
-    tests_with(summary, VERDICT_INDETERMINATE, "INDETERMINATE", LEVEL_ERROR);
     tests_with(summary, VERDICT_FAILED, "FAILED", LEVEL_ERROR);
+    tests_with(summary, VERDICT_INDETERMINATE, "INDETERMINATE", LEVEL_ERROR);
+    tests_with(summary, VERDICT_FLAKY, "FLAKY", LEVEL_WARNING);
+    quarantined_tests(summary);
 }
 
 static void finding_lines(struct summary *summary, const struct result_finding *finding, enum level level)

@@ -50,16 +50,28 @@ static void stalls(struct summary *summary)
     summary_rest(summary, LEVEL_WARNING, count, "stalls");
 }
 
+/* A test that is retried kills its host again, under a new number. */
+static bool same_crash(const struct result_crash *a, const struct result_crash *b)
+{
+    return a->number == b->number ||
+           (a->cause == CRASH_PINNED && b->cause == CRASH_PINNED && a->tolerated == b->tolerated &&
+            a->blamed.count == 1 && b->blamed.count == 1 &&
+            text_equal(a->blamed.items[0], b->blamed.items[0]));
+}
+
 static void crashes(struct summary *summary)
 {
     const struct result *result = summary->sheet->result;
     size_t count = 0;
     VEC_EACH (crash, &result->crashes) {
-        if (crash->again || !summary_has_room(summary, &count))
-            continue;
         size_t deaths = 0;
-        VEC_EACH (death, &result->crashes)
-            deaths += death->number == crash->number;
+        bool told = false;
+        VEC_EACH (death, &result->crashes) {
+            deaths += same_crash(death, crash);
+            told |= death < crash && same_crash(death, crash);
+        }
+        if (told || !summary_has_room(summary, &count))
+            continue;
         buffer_printf(&summary->text, "[CRASH] ");
         phrase_crash(&summary->text, crash);
         if (deaths > 1)

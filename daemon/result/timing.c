@@ -8,6 +8,8 @@
 
 /* More lanes are worth a mention when they would leave at most this share of the time. */
 static const double WORTHWHILE_SHARE = 0.8;
+/* Lanes that were busy for less than this share were waiting for something other than a free lane. */
+static const double BUSY_SHARE = 0.8;
 enum { LEAST_GROWTH_BYTES = 1000 * 1000 };
 
 static void add(double *sum, double ms)
@@ -86,7 +88,7 @@ static void weigh_more_lanes(const struct result *result, struct timing *timing)
     double host_ms = MAX(timing->start_ms, 0) / (double)result->hosts.count;
     double useful = MIN(ceil(timing->busy_ms / (timing->floor_ms + host_ms)), MOST_LANES);
     int64_t more = MIN((int64_t)useful, MAX(lanes * 2, 4));
-    if (more <= lanes)
+    if (more <= lanes || timing->busy_ms < timing->span_ms * (double)lanes * BUSY_SHARE)
         return;
     double ms = MAX(timing->floor_ms, timing->busy_ms / (double)more) + host_ms;
     if (ms <= timing->span_ms * WORTHWHILE_SHARE) {

@@ -66,10 +66,10 @@ TEST(every_kind_of_trouble_has_its_line)
     summary();
     ck_assert_str_eq(
         quiet.bytes,
-        "[QUARANTINED] A.known (failed): as ever\n"
-        "[FLAKY] A.flaky (passed on attempt 2): first error\n"
-        "[INDETERMINATE] A.kills: its host died\n"
         "[FAILED] A.fails: wrong sum\n"
+        "[INDETERMINATE] A.kills: its host died\n"
+        "[FLAKY] A.flaky (passed on attempt 2): first error\n"
+        "[QUARANTINED] A.known (failed): as ever\n"
         "Not retried: A.fails: the budget is spent\n"
         "[STALL-KILLED] A.hung: in flight for 5.0 s (lane 0, pid 100); it then passed alone\n"
         "[CRASH] a host died with SIGABRT (lane 0, pid 100); caused by A.kills\n"
