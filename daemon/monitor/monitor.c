@@ -7,7 +7,7 @@
 #include "proto/clock.h"
 
 #define DEFAULT_URL "http://localhost:5525"
-enum { HEARTBEAT_MS = 10 * 1000, FLUSH_MS = 200, LAST_WORD_MS = 50 };
+enum { HEARTBEAT_MS = 10 * 1000, FLUSH_MS = 200, LAST_WORD_MS = 50, TURNS_TO_SEND = 4 };
 
 struct monitor {
     struct event_base *base;
@@ -86,6 +86,10 @@ static void wait_for_consoles(struct monitor *monitor, int64_t most_ms)
     while (!late && any_console(monitor, console_is_busy))
         late |= event_base_loop(monitor->base, EVLOOP_ONCE) != 0;
     event_free(deadline);
+    /* On a loaded machine the time may have gone to other processes, so what needs no waiting is still done.
+     */
+    for (int turn = 0; turn < TURNS_TO_SEND && any_console(monitor, console_is_busy); turn++)
+        event_base_loop(monitor->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
 }
 
 void monitor_flush(struct monitor *monitor)

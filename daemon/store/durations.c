@@ -33,6 +33,17 @@ static void reading_drop(struct reading *reading)
     free(reading->of_uid);
 }
 
+/* Negative if there are none. A number is in quotes when a tool made the file from a CSV. */
+static double milliseconds_in(const struct json_token *token)
+{
+    if (token->kind != JSON_STRING)
+        return token->kind == JSON_NUMBER ? json_token_real(token) : UNMEASURED;
+    AUTO_FREE char *text = xstrndup(token->text, token->length);
+    char *end;
+    double ms = strtod(text, &end);
+    return isdigit((unsigned char)*text) && !*end ? ms : UNMEASURED;
+}
+
 static int on_token(void *user, const struct json_token *token, struct error *err)
 {
     struct reading *reading = user;
@@ -40,9 +51,9 @@ static int on_token(void *user, const struct json_token *token, struct error *er
         return error_set(err, 0, "expected an object that maps test names to milliseconds");
     if (token->depth == 0 || token->kind == JSON_NULL)
         return 0;
-    double ms = json_token_real(token);
-    if (token->kind != JSON_NUMBER || ms < 0)
-        return error_set(err, 0, "the value of \"%.200s\" must be a number of milliseconds, without quotes",
+    double ms = milliseconds_in(token);
+    if (ms < 0)
+        return error_set(err, 0, "the value of \"%.200s\" must be a number of milliseconds, such as 1250.5",
                          token->key);
     struct sum *sums = reading->of_name;
     uint32_t test = map_get(&reading->by_name, token->key);
@@ -70,6 +81,10 @@ static int read_map(struct reading *reading, const char *path, struct error *err
     SCOPED(buffer_drop) struct buffer text = { 0 };
     if (file_read_text(path, MOST_FILE_BYTES, &text, err) < 0)
         return -1;
+    size_t valid = text_valid_length(text.bytes, text.length);
+    if (valid < text.length)
+        return error_set(err, 0, "%s: line %u is not UTF-8; save it as UTF-8", path,
+                         line_at(&text, valid + 1));
     SCOPED(json_reader_drop)
     struct json_reader reader = { .on_token = on_token, .user = reading, .comments = true };
     if (json_feed(&reader, text.bytes, text.length, err) < 0)

@@ -56,8 +56,9 @@ static int apply(const char *path)
 static const char *const spellings[] = {
     "{\"C.a\":1500,\"uid-b\":2.5,\"Gone.test\":7}",
     "\xef\xbb\xbf{\r\n\t\"C.a\" :  1500.0,\r\n\t\"C.größe(\\\"x\\\")\" :  2.5\r\n}\r\n\r\n",
-    "// measured on CI\n{\"C.a\": 1.5E+3, /* slow */ \"C.gr\\u00F6\\u00DFe(\\u0022x\\u0022)\": 2.5, \"x\": "
-    "null}",
+    "// measured on CI\n{\"C.a\": 1.5E+3, /* slow */ \"uid-b\": 2.5, \"x\": null}",
+    "{\"C.a\": 1500, \"C.gr\\u00F6\\u00DFe(\\u0022x\\u0022)\": 2.5}",
+    "{\"C.a\":\"1500\",\"uid-b\":\"2.5\"}",
     "{\"uid-a\":1,\"C.a\":1500,\"uid-b\":2.5}",
 };
 
@@ -74,6 +75,7 @@ static const char *const mistakes[][2] = {
     { "{\"C.a\":1,\n\"uid-b\":\"1,5\"}", "line 2: the value of \"uid-b\" must be a number of milliseconds" },
     { "{\"C.a\":1,\"x\":-1}", "\"x\" must be a number" },
     { "{\"C.a\":1,\"tests\":[]}", "\"tests\" must be a number" },
+    { "{\"C.a\":1,\n\"C.gr\xf6\":1}", "line 2 is not UTF-8" },
     { "[1]", "expected an object" },
     { "{\"C.a\":1,\n\n}", "line 3: not valid JSON" },
     { "{\"C.a\":1", "not valid JSON" },
