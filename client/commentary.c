@@ -6,8 +6,16 @@
 #include "proto/text.h"
 
 #define INDENT "         "
+#define FRAME "   at "
 
-enum { SLOW_PHASE_MS = 1000, MESSAGE_LINES = 100, STACK_LINES = 30, OUTPUT_LINES = 40, NAMES_SHOWN = 5 };
+enum {
+    SLOW_PHASE_MS = 1000,
+    MESSAGE_LINES = 100,
+    STACK_LINES = 30,
+    OUTPUT_LINES = 40,
+    OUTPUT_FRAMES = 8,
+    NAMES_SHOWN = 5
+};
 
 /* One event being told. */
 struct telling {
@@ -62,9 +70,26 @@ static void tell_lines(const struct telling *telling, enum ink ink, const char *
     screen_block(telling->screen, INK_PLAIN, INDENT, text + strlen(first), SIZE_MAX, BLOCK_START);
 }
 
+/* A dying .NET process prints the cause and then a long stack, which must not crowd the cause out. */
+static void fold_frames(struct buffer *out, const char *text)
+{
+    for (size_t frames = 0; *text;) {
+        size_t length = strcspn(text, "\n");
+        length += text[length] == '\n';
+        frames = text_starts(text, FRAME) ? frames + 1 : 0;
+        if (frames <= OUTPUT_FRAMES)
+            buffer_add(out, text, length);
+        text += length;
+        if (frames > OUTPUT_FRAMES && !text_starts(text, FRAME))
+            buffer_printf(out, "   ... and %zu more\n", frames - OUTPUT_FRAMES);
+    }
+}
+
 static void tell_output(const struct telling *telling)
 {
-    screen_block(telling->screen, INK_PLAIN, INDENT "| ", telling->event->output, OUTPUT_LINES, BLOCK_END);
+    SCOPED(buffer_drop) struct buffer output = { 0 };
+    fold_frames(&output, or_else(telling->event->output, ""));
+    screen_block(telling->screen, INK_PLAIN, INDENT "| ", output.bytes, OUTPUT_LINES, BLOCK_END);
 }
 
 static void tell_error(const struct telling *telling)
@@ -102,8 +127,13 @@ static void tell_heading(const struct telling *telling)
         screen_make_way(telling->commentary->screen);
         fputc('\n', telling->screen->out);
     }
-    tell(telling, INK_GREEN, event->sweep ? "SWEEP" : "RUN", telling->run->title, "(%s%s%srun %.8s)",
-         event->shard ? "shard " : "", or_else(event->shard, ""), event->shard ? ", " : "", telling->run->id);
+    SCOPED(buffer_drop) struct buffer facts = { 0 };
+    if (event->shard)
+        buffer_printf(&facts, "shard %s, ", event->shard);
+    if (event->lanes > 1)
+        buffer_printf(&facts, "%" PRId64 " lanes, ", event->lanes);
+    tell(telling, INK_GREEN, event->sweep ? "SWEEP" : "RUN", telling->run->title, "(%srun %.8s)",
+         buffer_text(&facts), telling->run->id);
 }
 
 static void tell_plan(const struct telling *telling)
@@ -224,17 +254,13 @@ static void tell_stall(const struct telling *telling)
          host_of(event).text);
 }
 
-char *comment_on_crash(const struct run_event *event)
-{
-    return xasprintf("a host %s %s",
-                     event->out_of_memory ? "ran out of memory, and ended with" : "ended with",
-                     text_exit(event->exit_code, event->signal).text);
-}
-
 static void tell_crash(const struct telling *telling)
 {
-    AUTO_FREE char *subject = comment_on_crash(telling->event);
-    tell(telling, INK_RED, "CRASH", subject, "(%s)", host_of(telling->event).text);
+    const struct run_event *event = telling->event;
+    AUTO_FREE char *subject =
+        xasprintf("a host %sended with %s", event->out_of_memory ? "ran out of memory, and " : "",
+                  text_exit(event->exit_code, event->signal).text);
+    tell(telling, INK_RED, "CRASH", subject, "(%s)", host_of(event).text);
     tell_output(telling);
     tell_names(telling, "left without a result: ");
 }
@@ -264,7 +290,7 @@ static void tell_heartbeat(const struct telling *telling)
          measured ? text_bytes(event->bytes).text : "");
 }
 
-char *describe_finding(const struct run_event *event)
+char *comment_on_finding(const struct run_event *event)
 {
     return xasprintf("%s%s%s%s%s", finding_kind_names[event->finding], event->cause ? ", because of " : "",
                      or_else(event->cause, ""), event->reason ? ": " : "", or_else(event->reason, ""));
@@ -272,7 +298,7 @@ char *describe_finding(const struct run_event *event)
 
 static void tell_finding(const struct telling *telling)
 {
-    AUTO_FREE char *text = describe_finding(telling->event);
+    AUTO_FREE char *text = comment_on_finding(telling->event);
     tell(telling, INK_YELLOW, "FOUND", telling->event->name, "(%s)", text);
     screen_block(telling->screen, INK_PLAIN, INDENT "$ ", telling->event->command, SIZE_MAX, BLOCK_START);
 }
@@ -297,7 +323,7 @@ static void tell_stopping(const struct telling *telling)
     const char *reason = or_else(event->reason, or_else(stop_cause_names[event->stop], ""));
     bool asked = event->stop == STOP_MAX_FAILURES || event->stop == STOP_CANCELLED;
     AUTO_FREE char *first = xstrndup(reason, strcspn(reason, "\r\n"));
-    if (asked || telling->run->tests_ms > 0)
+    if (asked || telling->run->selected > 0)
         tell(telling, asked ? INK_YELLOW : INK_RED, "STOPPING", first, "%s", "");
 }
 
@@ -382,7 +408,7 @@ void commentary_take(struct commentary *commentary, const struct board_run *run,
     teller->tell(&(struct telling){ commentary, commentary->screen, run, event });
 }
 
-const char *describe_phase(enum phase phase)
+const char *comment_on_phase(enum phase phase)
 {
     static const char *const doings[N_PHASES + 1] = {
         [PHASE_BUILD] = "building",      [PHASE_RESOURCES] = "starting resources",
@@ -401,6 +427,6 @@ int commentary_tick(struct commentary *commentary, struct board_run *run, int64_
         return now_ms < run->phase_ms ? SLOW_PHASE_MS : (int)(run->phase_ms + SLOW_PHASE_MS - now_ms);
     run->phase_untold = false;
     tell(&(struct telling){ commentary, commentary->screen, run, NULL }, INK_CYAN, "BUSY",
-         describe_phase(run->phase), "%s", "");
+         comment_on_phase(run->phase), "%s", "");
     return -1;
 }

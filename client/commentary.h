@@ -19,7 +19,6 @@ void commentary_take(struct commentary *commentary, const struct board_run *run,
 int commentary_tick(struct commentary *commentary, struct board_run *run, int64_t now_ms);
 
 /* Words that other parts of the client use too. The caller frees those that are not constant. */
-const char *describe_phase(enum phase phase);
+const char *comment_on_phase(enum phase phase);
 char *comment_on_stall(const struct run_event *event);
-char *comment_on_crash(const struct run_event *event);
-char *describe_finding(const struct run_event *event);
+char *comment_on_finding(const struct run_event *event);

@@ -241,8 +241,8 @@ void github_take(struct github *github, const struct board_run *run, const struc
              event->error ? event->error : "An error outside the tests that were asked for.");
         break;
     case EVENT_STALL:
-        note(github, SEVERITY_WARNING, location_of(github, event->test), "Stalled", subject,
-             text = comment_on_stall(event));
+        text = comment_on_stall(event);
+        note(github, SEVERITY_WARNING, location_of(github, event->test), "Stalled", subject, text);
         break;
     case EVENT_CRASH_RESOLVED:
         if (event->crash_cause != CRASH_PINNED)
@@ -250,8 +250,8 @@ void github_take(struct github *github, const struct board_run *run, const struc
                  "Crashed", subject, "A test host crashed, and no single test could be shown to cause it.");
         break;
     case EVENT_FINDING:
-        note(github, SEVERITY_WARNING, location_of(github, event->test), "Sweep", subject,
-             text = describe_finding(event));
+        text = comment_on_finding(event);
+        note(github, SEVERITY_WARNING, location_of(github, event->test), "Sweep", subject, text);
         break;
     case EVENT_RUN_FINISHED:
         take_end(github, run, event);

@@ -1,60 +1,31 @@
 #include "client/launch.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "proto/file.h"
 #include "proto/places.h"
+#include "proto/spawn.h"
 
 enum { EXIT_WAIT_SECONDS = 2 };
 
-static int spawn_apart(char *const *arguments, int socket, pid_t *ret)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, socket, DAEMON_SOCKET_FD);
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
-    posix_spawn_file_actions_addclosefrom_np(&actions, DAEMON_SOCKET_FD + 1);
-    posix_spawn_file_actions_addchdir_np(&actions, "/");
-
-    sigset_t all, none;
-    sigfillset(&all);
-    sigemptyset(&none);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-
-    int cause = posix_spawn(ret, arguments[0], &actions, &attributes, arguments, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return cause;
-}
-
-/* The daemon has nowhere to complain, so what would stop it is found out here. It leaves the caller's folder,
- * so it is told its places as absolute paths. */
-static int start_daemon(char *mode, int socket, pid_t *ret, struct error *err)
+/* The daemon has nowhere to complain, so what would stop it is found out here. */
+static int start_daemon(const char *mode, int socket, pid_t *ret, struct error *err)
 {
     AUTO_FREE char *state = places_state();
-    AUTO_FREE char *path = places_socket();
     if (places_prepare_state(state, err) < 0)
         return -1;
-    setenv("BOBCAT_STATE_DIR", state, 1);
-    setenv("BOBCAT_SOCKET", path, 1);
+
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
     if (!self)
         return error_set(err, errno, "find bobcatctl's own folder");
     AUTO_FREE char *folder = path_folder(self);
     AUTO_FREE char *program = path_join(folder, "bobcatd");
-    int cause = spawn_apart((char *[]){ program, mode, NULL }, socket, ret);
+    const int fds[] = { -1, -1, -1, [DAEMON_SOCKET_FD] = socket };
+    int cause = spawn_apart(program, (const char *[]){ program, mode, NULL }, fds, LENGTH(fds), ret);
     return cause == 0 ? 0 : error_set(err, cause, "start %s, which belongs beside bobcatctl", program);
 }
 

@@ -148,7 +148,7 @@ static void put_progress(struct canvas *canvas, const struct board_run *run)
     double left_ms = board_time_left(run, canvas->now_ms);
     if (run->stopping || run->phase == PHASE_TEARDOWN)
         put_part(canvas, INK_YELLOW, "  %s",
-                 run->phase == PHASE_TEARDOWN ? describe_phase(run->phase) : "stopping");
+                 run->phase == PHASE_TEARDOWN ? comment_on_phase(run->phase) : "stopping");
     else if (left_ms >= 0)
         put_part(canvas, INK_PLAIN, "  about %s left", clock_face(left_ms + 999).text);
 }
@@ -166,7 +166,7 @@ static void render_heading(struct canvas *canvas, const struct board_run *run, b
         put(canvas, INK_BOLD,
             run->stopping  ? "stopping"
             : run->waiting ? "waiting for its turn"
-                           : describe_phase(run->phase));
+                           : comment_on_phase(run->phase));
     put_part(canvas, INK_DIM, "  %s elapsed", clock_face((double)(canvas->now_ms - run->started_ms)).text);
 }
 

@@ -161,10 +161,11 @@ static struct node *parse_condition(struct parser *parser)
     }
     if (!value)
         return NULL;
-    if (!*value)
-        return refuse(parser, parser->at, "a condition or a value is missing here");
+
     if (*parser->at == '(')
         return refuse(parser, parser->at, "expected & or |; in a value, write \\( and \\)");
+    if (!*value)
+        return refuse(parser, parser->at, "a condition or a value is missing here");
     SCOPED(buffer_drop) struct buffer folded = { 0 };
     fold(&folded, value);
     node->wanted = arena_alloc(parser->arena, 1, sizeof *node->wanted);

@@ -105,9 +105,8 @@ TEST(a_short_terminal_shows_the_lanes_that_have_waited_longest)
 END_TEST
 
 static const char *const awkward_names[] = {
-    "Company.Product.IntegrationTests.Orders.WhenAnOrderIsPlaced.it_is_paid(sum: 1000000, currency: \"EUR\", "
-    "note: null)",
-    "注文.とても長い名前のテスト.とても長い名前のテスト.とても長い名前のテスト(引数: 🐈🐈🐈🐈🐈🐈🐈🐈🐈🐈🐈🐈)",
+    "Company.Product.IntegrationTests.Orders.WhenPlaced.it_is_paid(sum: 1000000, currency: \"EUR\")",
+    "注文.とても長い名前.とても長い名前.テスト(引数: 🐈🐈🐈🐈🐈🐈🐈🐈🐈🐈)",
     "e\xcc\x81\033[31m\n\t\r##[a]",
     "(",
     "",
@@ -147,6 +146,19 @@ TEST(a_failure_is_told_with_all_that_explains_it)
     assert_has(told, "    FAIL A.a␛ (lane 1, 12 ms)\n         want 1\n         got 2\n         at A.a()\n");
     assert_has(told, "| [2 more lines in the report]\n         | :" ZERO_WIDTH ":line 3\n");
     ck_assert(text_ends(told, "line 42\n"));
+}
+END_TEST
+
+TEST(a_long_stack_does_not_hide_why_a_host_died)
+{
+    SCOPED(buffer_drop) struct buffer output = { 0 };
+    buffer_printf(&output, "Stack overflow.\n");
+    for (int frame = 1; frame <= 100; frame++)
+        buffer_printf(&output, "   at F%d()\n", frame);
+    TAKE(CRASH, .signal = 6, .output = output.bytes);
+    const char *told = shown();
+    assert_has(told, "| Stack overflow.\n");
+    assert_has(told, "at F8()\n         |    ... and 92 more\n");
 }
 END_TEST
 
