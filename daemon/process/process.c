@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "daemon/process/keeper.h"
+#include "daemon/process/orphans.h"
 #include "daemon/process/output.h"
 #include "daemon/process/procfs.h"
 #include "proto/clock.h"
@@ -24,11 +25,11 @@ struct process {
     struct process_spec spec; /* without its strings and arrays */
     const char *program, *folder;
     struct arena arena;
-    pid_t keeper, child;
+    pid_t keeper; /* 0 once it is reaped */
     struct event *channels[N_CHANNELS], *deadline;
     struct output output;
     struct process_end end;
-    bool overdue, ended;
+    bool started, overdue, ended;
     bool in_callback, dropped; /* a drop from inside a callback takes effect after it */
 };
 
@@ -125,16 +126,20 @@ static void note_failure(struct process *process, const struct keeper_report *re
                      in_folder ? process->folder : process->program, strerror(report->errnum));
 }
 
-/* The child dies with its keeper. Its group is as much of the rest as can still be found. */
+static void reap_keeper(struct process *process)
+{
+    orphans_reap_keeper(process->keeper);
+    process->keeper = 0;
+}
+
 static void note_lost_keeper(struct process *process)
 {
-    if (process->child > 0) {
-        kill(-process->child, SIGKILL);
+    reap_keeper(process);
+    if (process->started)
         process->end.signal = SIGKILL;
-    } else {
+    else
         process->end.failure =
             arena_printf(&process->arena, "cannot start %s: its keeper died", process->program);
-    }
 }
 
 static void take_report(struct process *process)
@@ -146,7 +151,7 @@ static void take_report(struct process *process)
     if (got != sizeof report) {
         note_lost_keeper(process);
     } else if (report.news == KEEPER_STARTED) {
-        process->child = report.pid;
+        process->started = true;
         if (process->spec.on_start)
             process->spec.on_start(process->spec.user, report.pid);
         return;
@@ -242,6 +247,7 @@ int process_start(struct event_base *base, const struct process_spec *spec, stru
     process->deadline = must_have(evtimer_new(base, on_deadline, process));
     if (start_keeper(base, process, spec, err) < 0)
         return error_wrap(err, "cannot start %s", process->program);
+    orphans_add_keeper(process->keeper);
     struct timeval timeout = clock_timeval(spec->timeout_ms);
     if (spec->timeout_ms > 0)
         evtimer_add(process->deadline, &timeout);
@@ -272,8 +278,7 @@ void process_drop(struct process **process)
     if (!dropped)
         return;
     close_channel(dropped, CHANNEL_LINE);
-    if (dropped->keeper > 0)
-        TEMP_FAILURE_RETRY(waitpid(dropped->keeper, NULL, 0));
+    reap_keeper(dropped);
     dropped->dropped = true;
     if (!dropped->in_callback)
         free_process(dropped);

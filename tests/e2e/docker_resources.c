@@ -238,3 +238,20 @@ TEST(every_container_s_failure_is_told_together)
     ck_assert(!path_exists("suite.record"));
     ck_assert_str_eq(made_containers(), "");
 }
+
+TEST_EACH(a_dead_container_that_also_fails_twenty_tests_is_restarted_once, 2)
+{
+    sim("suite", "classes 4 5: wait go; " FETCH);
+    write_config(printed("{'lanes': 4, 'retries': 1, 'env': {'WEB': 'http://127.0.0.1:{web.port.80}'},"
+                         " 'on-failure': [{'error': 'command failed', 'do': 'retry', 'restart': ['web']}],"
+                         " 'resources': {'web': {" WEB ", 'auto-restart': %s}}}",
+                         _i ? "true" : "false"));
+    struct job *run = ctl_start(RUN " --json");
+    await_start("suite", NULL, 4);
+    docker(printed("kill %s", made_containers()));
+    write_file("go", "");
+    assert_exit(run, 0);
+    ck_assert_int_eq(count_of("passed") + count_of("flaky"), 20);
+    ck_assert_int_eq(count_events(run->out, "resource_down", "\"exitCode\":137"), 1);
+    ck_assert_int_eq(length_at(report(), "restarts"), 1);
+}

@@ -192,10 +192,10 @@ TEST(the_tree_ends_when_its_owner_is_killed)
     await_death((pid_t)strtol(printed.bytes, NULL, 10));
 }
 
-TEST(a_killed_keeper_takes_the_child_with_it)
+TEST(a_killed_keeper_s_tree_is_ended_all_the_same)
 {
     struct process_end end;
-    pid_t keeper = start((struct process_spec){ SH("sleep 600 & echo $PPID $!; wait") }, &end);
+    pid_t keeper = start((struct process_spec){ SH("setsid sleep 600 & echo $PPID $!; wait") }, &end);
     kill(keeper, SIGKILL);
     await_end();
     ck_assert(!process_succeeded(&end));
