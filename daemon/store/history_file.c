@@ -1,6 +1,7 @@
 #include "daemon/store/history_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 
 #define MAGIC "bobcat history\n"
 #define MOST_FIGURE 1e15
+enum { SMALL_FILE_BYTES = 8192 };
 
 struct preamble {
     char magic[sizeof MAGIC];
@@ -86,6 +88,15 @@ static void put_history(struct stream *out, const struct history *history)
     }
 }
 
+/* ext4 goes to the disk when a rename replaces a file, and not when it exchanges two. That wait would show in
+ * a small suite's run, whose history is soon made again if a power cut spoils it. The old file goes with the
+ * draft. */
+static bool swap_in(const struct draft *draft)
+{
+    return ftell(draft->out) <= SMALL_FILE_BYTES && fflush(draft->out) == 0 && !ferror(draft->out) &&
+           renameat2(AT_FDCWD, draft->temporary, AT_FDCWD, draft->path, RENAME_EXCHANGE) == 0;
+}
+
 int history_write(const struct history *history, const char *path, struct error *err)
 {
     SCOPED(draft_drop) struct draft draft = { 0 };
@@ -95,7 +106,7 @@ int history_write(const struct history *history, const char *path, struct error 
     put(&out, &(struct preamble){ MAGIC, HISTORY_FORMAT }, sizeof(struct preamble));
     put_history(&out, history);
     fwrite(&out.checksum, sizeof out.checksum, 1, out.file);
-    return draft_commit(&draft, err);
+    return swap_in(&draft) ? 0 : draft_commit(&draft, err);
 }
 
 static void take(struct stream *in, void *into, size_t size)
