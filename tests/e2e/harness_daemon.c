@@ -43,7 +43,11 @@ const char *raw_answer(int socket)
 
 struct started_run run_start(const char *arguments)
 {
-    struct job *job = ctl_start("run --json %s", arguments);
+    return run_await_start(ctl_start("run --json %s", arguments));
+}
+
+struct started_run run_await_start(struct job *job)
+{
     const struct json *event = await_event(job, "run_started", "");
     return (struct started_run){ job, text_at(event, "run"), text_at(event, "folder"),
                                  (pid_t)int_at(event, "pid") };

@@ -17,6 +17,7 @@ struct started_run {
     pid_t runner;
 };
 struct started_run run_start(const char *arguments);
+struct started_run run_await_start(struct job *job);
 /* The id that `bobcatctl run --detach ARGUMENTS` gives. */
 const char *run_detached(const char *arguments);
 /* The run's line of `status --json`, or null. */
