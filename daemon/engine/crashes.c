@@ -71,7 +71,7 @@ static bool tolerate(struct engine *engine, const struct hunt *hunt, enum crash_
 static void release_suspect(struct engine *engine, const struct hunt *hunt, struct entry *entry,
                             bool tolerated)
 {
-    const char *reason = NULL;
+    const char *reason = ending_reason(entry);
     entry->suspect = false;
     if (hunt->pinned.count == 0 && entry->verdict <= VERDICT_FLAKY) {
         enum verdict doubted = verdict_after(entry->verdict, OUTCOME_CRASHED);
@@ -81,8 +81,6 @@ static void release_suspect(struct engine *engine, const struct hunt *hunt, stru
             entry->verdict = verdict_after(doubted, OUTCOME_PASSED);
         reason = hunt->unexplained ? "it was running when its host crashed, and the crash fits no single test"
                                    : "it was running when its host crashed, and the crash did not come back";
-    } else if (entry->outcome == OUTCOME_CRASHED) {
-        reason = ending_reason(entry);
     }
     if (entry->concluded)
         pass_conclude(engine, hunt->pass, entry, reason);

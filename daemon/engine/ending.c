@@ -50,7 +50,7 @@ const char *ending_reason(const struct entry *entry)
     case OUTCOME_SKIPPED:
         return entry->verdict == VERDICT_SKIPPED ? NULL : "a later skip does not undo an earlier attempt";
     default:
-        return NULL;
+        return entry->verdict == VERDICT_INDETERMINATE ? "a crash left it without a result" : NULL;
     }
 }
 

@@ -236,7 +236,7 @@ double sizing_group_ms(const struct engine *engine, const struct group *group);
 void sizing_learn_test(struct engine *engine, const struct entry *entry, double duration_ms);
 void sizing_learn_host(struct engine *engine, const struct engine_lane *lane, double start_ms);
 /* Of the candidates, the longest first, keeps those that a free lane should take now; always the first. */
-void sizing_choose(struct engine *engine, const struct pass *pass, candidate_vec *candidates);
+void sizing_choose(const struct engine *engine, const struct pass *pass, candidate_vec *candidates);
 
 /* results.c */
 

@@ -38,6 +38,18 @@ double loads_longest(const struct loads *loads)
     return longest;
 }
 
+double loads_level(const struct loads *loads, double ms)
+{
+    double sorted[MOST_LANES];
+    for (unsigned at = 0; at < loads->count; at++)
+        sorted[at] = loads->heap[at].ms;
+    qsort(sorted, loads->count, sizeof *sorted, loads_compare_longest_first);
+    unsigned lanes = 0;
+    for (unsigned at = loads->count; at-- > 0 && (lanes == 0 || sorted[at] * lanes < ms); lanes++)
+        ms += sorted[at];
+    return ms / MAX(lanes, 1);
+}
+
 int loads_compare_longest_first(const void *left_double, const void *right_double)
 {
     double a = *(const double *)left_double;

@@ -19,6 +19,8 @@ void loads_add_lane(struct loads *loads, double ms);
 /* Returns the lane that got the work. */
 unsigned loads_deal(struct loads *loads, double ms);
 double loads_longest(const struct loads *loads);
+/* The load that the lighter lanes would all reach, if this much work could be cut at will. */
+double loads_level(const struct loads *loads, double ms);
 
 /* The median of the selected tests' known times, or -1. */
 double loads_median_ms(const struct suite *suite);

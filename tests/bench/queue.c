@@ -6,7 +6,7 @@
 
 #include "tests/bench/replay.h"
 
-enum { FIRST_SEED = 1000000, SEEDS = 1000, GRID_SEEDS = 200 };
+enum { FIRST_SEED = 2000000, SEEDS = 1000, GRID_SEEDS = 200 };
 #define MOST_OVER_FIXED_SPLIT 1.03
 
 static double over_floor(enum scenario scenario, bool linked)
