@@ -97,6 +97,11 @@ static double end_of(const struct result *result, int64_t ended_ms)
 
 static void put_lanes(struct json_writer *json, const struct result *result)
 {
+    json_open_array(json, "phases");
+    for (enum phase phase = 0; phase < N_PHASES; phase++)
+        if (result->phase_ms[phase] > 0)
+            PUT_ROW(json, phase, (double)result->phase_from_ms[phase], (double)result->phase_ms[phase]);
+    json_close_array(json);
     json_open_array(json, "batches");
     VEC_EACH (batch, &result->batches)
         PUT_ROW(json, (double)batch->lane, (double)batch->pid, batch->purpose,
@@ -203,6 +208,7 @@ void html_put_data(const struct sheet *sheet, FILE *out)
     put_words(&json, "outcomes", outcome_names, N_OUTCOMES);
     put_words(&json, "purposes", purpose_names, N_PURPOSES);
     put_words(&json, "passKinds", pass_kind_names, N_PASS_KINDS);
+    put_words(&json, "phaseNames", phase_names, N_PHASES);
     put_figures(&json, sheet);
     put_marks(&json, sheet);
     put_lanes(&json, sheet->result);

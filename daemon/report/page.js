@@ -11,16 +11,17 @@ const hosts = data.hosts.map(([lane, pid, purpose, start, end, startMs, peak]) =
   ({ lane, pid, purpose: data.purposes[purpose], start, end, startMs, peak, samples: [] }));
 for (const [host, at, bytes] of data.samples)
   hosts[host].samples.push({ at, bytes });
-const tests = data.tests.map(([name, rank, extra], id) =>
-  ({ id, name, rank, verdict: data.verdicts[rank] ?? 'excluded', extra: extra ?? {}, ms: -1, attempts: [] }));
-for (const [test, batch, outcome, start, end, ms, error, output, superseded] of data.attempts) {
+const NOTHING = {};
+const tests = data.tests.map(([name, rank, extra = NOTHING]) =>
+  ({ name, rank, verdict: data.verdicts[rank] ?? 'excluded', extra, ms: -1, attempts: [] }));
+data.attempts.forEach(([test, batch, outcome, start, end, ms, error, output, superseded]) => {
   const attempt = { test: tests[test], batch: batches[batch], outcome: data.outcomes[outcome] ?? 'in flight',
-                    start, end, ms, error, output, superseded };
+                    start, end, ms, error, output, superseded, row: 0, from: start, to: end };
   attempt.test.attempts.push(attempt);
   attempt.batch.attempts.push(attempt);
   if (ms >= 0)
     attempt.test.ms = Math.max(attempt.test.ms, 0) + ms;
-}
+});
 
 // Control characters would be invisible, so they are shown as their pictures.
 const visible = text =>
@@ -105,13 +106,13 @@ function showTime() {
     known ? element('div', '', element('small', '', name), element('b', '', value), element('small', '', note)) : '';
   $('figures').append(
     figure(true, 'Test time', duration(data.testMs), `in ${duration(data.wallMs)} of wall clock`),
-    figure(data.efficiency >= 0, 'Speed-up', `${data.efficiency.toFixed(1)}×`, `on ${plural(data.lanes, 'lane')}`),
-    figure(data.ceiling >= 0, 'Ceiling', `${data.ceiling.toFixed(1)}×`, `largest group ${duration(data.floorMs)}`),
+    figure(data.efficiency >= 0, 'Speed-up', `${data.efficiency.toFixed(data.efficiency < 0.1 ? 2 : 1)}×`, `on ${plural(data.lanes, 'lane')}`),
+    figure(data.floorMs >= 1, 'Ceiling', `${data.ceiling.toFixed(1)}×`, `largest group ${duration(data.floorMs)}`),
     figure(data.startMs >= 0, 'Host start-up', duration(data.startMs), `for ${plural(hosts.length, 'host')}`),
     figure(data.retries > 0, 'Retries', duration(data.retryMs), `${number(data.retries)} performed`),
     figure(data.peakBytes > 0, 'Peak memory', size(data.peakBytes), `in one host; ${size(data.peakTotalBytes)} in all`));
   $('rankings').append(
-    ranking('Slowest tests, and their share of the wall clock', data.slowest, duration,
+    ranking('Slowest tests, and their share of the wall clock', data.slowest.filter(([, ms]) => ms >= 1), duration,
             ms => data.wallMs > 0 ? `${Math.round(100 * ms / data.wallMs)}%` : ''),
     ranking('Memory growth while one test had a host to itself', data.growths, size, () => ''));
   $('time').hidden = data.testMs < 0;

@@ -85,8 +85,8 @@ function showFailures() {
 }
 
 function listTests(found) {
-  $('matches').textContent = found.length === tests.length ? number(tests.length)
-                                                           : `${number(found.length)} of ${number(tests.length)}`;
+  const all = `${number(tests.length)} discovered`;
+  $('matches').textContent = found.length === tests.length ? all : `${number(found.length)} of ${all}`;
   paginate($('test-list'), $('more-tests'), found, 50, test => testRow(test, '', found.length === 1));
 }
 

@@ -72,11 +72,21 @@ function drawGrid(pen, height) {
 }
 
 function drawAxis() {
-  const pen = prepare($('axis'), 22);
+  const pen = prepare($('axis'), data.phases.length > 0 ? 42 : 22);
   pen.fillStyle = colours.faint;
   for (const { ms, label } of ticks()) {
     const half = pen.measureText(label).width / 2;
     pen.fillText(label, Math.min(xOf(ms) - half, GUTTER + plotWidth() - 2 * half), 11);
+  }
+  pen.fillText('phase', 0, 30);
+  clipToPlot(pen, 42);
+  for (const [phase, start, ms] of data.phases) {
+    const [left, right] = [Math.max(xOf(start), GUTTER), xOf(start + ms)];
+    pen.fillStyle = colours.host;
+    pen.fillRect(left, 22, Math.max(right - left - 1, 0), 16);
+    pen.fillStyle = colours.faint;
+    if (pen.measureText(data.phaseNames[phase]).width + 10 < right - left)
+      pen.fillText(data.phaseNames[phase], left + 5, 30);
   }
 }
 

@@ -104,6 +104,8 @@ static void phase_started(struct result *result, const struct run_event *event)
     end_phase(result, fold_time(result, event));
     result->has_phase = true;
     result->phase = event->phase;
+    if (result->phase_ms[event->phase] == 0)
+        result->phase_from_ms[event->phase] = result->phase_started_ms;
 }
 
 static void notice(struct result *result, const struct run_event *event)

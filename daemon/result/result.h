@@ -165,6 +165,7 @@ struct result {
     bool has_phase;
     enum phase phase;
     int64_t phase_started_ms;
+    int64_t phase_from_ms[N_PHASES];
     int64_t phase_ms[N_PHASES]; /* of those that have ended */
 
     bool planned, empty_allowed;
