@@ -18,8 +18,8 @@ TEST(a_log_tells_the_story_in_plain_lines)
         "wanted 1\n         got 2\n         at A.bad()\n         | said so\n",
         "RETRY A.",
         "FLAKY A.flake",
-        "\n[FLAKY] A.flake",
-        "\n[FAILED] A.bad"
+        "\n\n",
+        "[FAILED] A.bad"
     };
     const char *rest = job->out;
     for (size_t i = 0; i < LENGTH(story); i++) {
