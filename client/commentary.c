@@ -357,7 +357,9 @@ static void tell_stray(const struct telling *telling)
 
 static void tell_waiting(const struct telling *telling)
 {
-    tell_lines(telling, INK_CYAN, "WAITING", telling->run->waiting);
+    static const char label_again[] = "Waiting ";
+    const char *why = telling->run->waiting;
+    tell_lines(telling, INK_CYAN, "WAITING", text_starts(why, label_again) ? why + strlen(label_again) : why);
 }
 
 static void tell_gap(const struct telling *telling)
