@@ -38,7 +38,8 @@ static void put_tone(const struct sheet *sheet, FILE *out)
     static const char *const tones[] = {
         [EXIT_PASSED] = "passed", [EXIT_FAILED] = "failed", [EXIT_UNKNOWN] = "indeterminate"
     };
-    xml_raw(out, tones[sheet->totals.exit_code]);
+    bool wary = sheet->totals.exit_code == EXIT_PASSED && sheet->result->findings.count > 0;
+    xml_raw(out, wary ? "warning" : tones[sheet->totals.exit_code]);
 }
 
 static void put_fact(FILE *out, const char *name, const char *value)

@@ -301,7 +301,7 @@ static void put_timing(struct json_writer *json, const struct sheet *sheet)
     json_put_measure(json, "ceiling", timing->ceiling);
     json_put_measure(json, "busyMs", timing->busy_ms);
     json_put_measure(json, "retryMs", timing->retry_ms);
-    json_put_int(json, "hosts", (int64_t)sheet->result->hosts.count);
+    json_put_int(json, "hosts", (int64_t)sheet->result->batches.count);
     json_put_measure(json, "hostStartMs", timing->start_ms);
     put_count(json, "moreLanes", timing->more_lanes);
     json_put_measure(json, "moreLanesMs", timing->more_lanes_ms);

@@ -108,7 +108,7 @@ function showTime() {
     figure(true, 'Test time', duration(data.testMs), `in ${duration(data.wallMs)} of wall clock`),
     figure(data.efficiency >= 0, 'Speed-up', `${data.efficiency.toFixed(data.efficiency < 0.1 ? 2 : 1)}×`, `on ${plural(data.lanes, 'lane')}`),
     figure(data.floorMs >= 1, 'Ceiling', `${data.ceiling.toFixed(1)}×`, `largest group ${duration(data.floorMs)}`),
-    figure(data.startMs >= 0, 'Host start-up', duration(data.startMs), `for ${plural(hosts.length, 'host')}`),
+    figure(data.startMs >= 0, 'Host start-up', duration(data.startMs), `in all, for ${plural(batches.length, 'host')}`),
     figure(data.retries > 0, 'Retries', duration(data.retryMs), `${number(data.retries)} performed`),
     figure(data.peakBytes > 0, 'Peak memory', size(data.peakBytes), `in one host; ${size(data.peakTotalBytes)} in all`));
   $('rankings').append(

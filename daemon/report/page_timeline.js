@@ -225,7 +225,7 @@ function drawLegend() {
   const tones = { passed: 'passed', flaky: 'passed on retry', failed: 'failed', indeterminate: 'result lost',
                   'not-run': 'interrupted or in flight', skipped: 'skipped' };
   $('legend').replaceChildren(
-    swatch('host starting', 'starting'), swatch('host', 'host'),
+    swatch('host connecting', 'starting'), swatch('host', 'host'),
     hosts.some(isSecondTry) ? swatch('retry or rerun', 'accent') : '',
     ...Object.entries(tones).filter(([tone]) => usedTones.has(tone)).map(([tone, name]) => swatch(name, tone)),
     ...[...new Set(marks.map(mark => mark.kind))].map(kind => entry(kind, pen => drawMark(pen, kind, 7, 7))));

@@ -177,11 +177,18 @@ static void lane_safety(struct summary *summary, enum level level)
 {
     const struct sheet *sheet = summary->sheet;
     int64_t at_risk = 0;
-    VEC_EACH (finding, &sheet->result->findings)
-        at_risk += finding->kind != FINDING_FAILED_IN_BOTH;
+    int64_t unsteady = 0;
+    VEC_EACH (finding, &sheet->result->findings) {
+        at_risk += finding->kind == FINDING_ORDER_DEPENDENT || finding->kind == FINDING_INTERFERENCE_VICTIM;
+        unsteady += finding->kind == FINDING_ENVIRONMENT_SENSITIVE;
+    }
     if (at_risk > 0) {
         buffer_printf(&summary->text, "Not safe for lanes: %" PRId64 " test%s on what else runs", at_risk,
                       at_risk == 1 ? " depends" : "s depend");
+    } else if (unsteady > 0) {
+        buffer_printf(&summary->text,
+                      "Not shown to be safe for lanes: %" PRId64 " test%s failed only some of the time",
+                      unsteady, text_plural(unsteady));
     } else if (sheet->totals.exit_code == EXIT_UNKNOWN || sheet->totals.excluded[EXCLUDED_NOT] == 0) {
         buffer_printf(&summary->text, "Whether the suite is safe for lanes is not known");
         level = LEVEL_WARNING;
@@ -227,10 +234,13 @@ static void counts(struct summary *summary)
     for (uint32_t test = 0; sheet->repeated && test < sheet->test_count; test++)
         if (sheet->result->tests.items[test].runs > runs)
             runs = sheet->result->tests.items[test].runs;
+    if (sheet->result->header.sweep)
+        buffer_printf(&summary->text, " in the baseline; done");
     if (sheet->repeated)
         buffer_printf(&summary->text, " over %u repetition%s", runs, text_plural(runs));
     buffer_printf(&summary->text, " in %s", text_duration(sheet->timing.wall_ms).text);
-    summary_end_line(summary, sheet->totals.exit_code == EXIT_PASSED ? LEVEL_GOOD : LEVEL_ERROR);
+    enum level green = sheet->result->findings.count > 0 ? LEVEL_WARNING : LEVEL_GOOD;
+    summary_end_line(summary, sheet->totals.exit_code == EXIT_PASSED ? green : LEVEL_ERROR);
 }
 
 void summary_whole(struct summary *summary)

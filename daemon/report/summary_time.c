@@ -16,9 +16,8 @@ static bool is_notable(const struct timing *timing, double ms)
 
 static void add_cost(struct summary *summary, const char *name, double ms)
 {
-    if (is_notable(&summary->sheet->timing, ms))
-        buffer_printf(&summary->text, "%s%s %s", summary->text.length > 0 ? ", " : "  Also spent on ", name,
-                      text_duration(ms).text);
+    buffer_printf(&summary->text, "%s%s %s", summary->text.length > 0 ? ", " : "  Costs: ", name,
+                  text_duration(ms).text);
 }
 
 static void costs(struct summary *summary)
@@ -26,12 +25,16 @@ static void costs(struct summary *summary)
     const struct result *result = summary->sheet->result;
     const struct timing *timing = &summary->sheet->timing;
     for (size_t phase = 0; phase < N_PHASES; phase++)
-        if (phase != PHASE_TESTS)
+        if (phase != PHASE_TESTS && is_notable(timing, (double)result->phase_ms[phase]))
             add_cost(summary, phase_names[phase], (double)result->phase_ms[phase]);
-    AUTO_FREE char *hosts =
-        xasprintf("starting %zu host%s", result->hosts.count, text_plural((int64_t)result->hosts.count));
-    add_cost(summary, hosts, timing->start_ms);
-    add_cost(summary, "retries", timing->retry_ms);
+    if (is_notable(timing, timing->retry_ms))
+        add_cost(summary, "retries", timing->retry_ms);
+    if (timing->start_ms >= LEAST_MS && timing->start_ms >= timing->busy_ms * NOTABLE_SHARE) {
+        size_t hosts = result->batches.count;
+        add_cost(summary, "host start-up", timing->start_ms / (double)hosts);
+        if (hosts > 1)
+            buffer_printf(&summary->text, " for each of %zu", hosts);
+    }
     if (summary->text.length > 0)
         summary_end_line(summary, LEVEL_INFO);
 }
@@ -86,7 +89,8 @@ void summary_time(struct summary *summary)
                   text_plural(lanes), timing->efficiency);
     summary_end_line(summary, LEVEL_INFO);
     costs(summary);
-    slowest(summary);
+    if (!summary->sheet->result->header.sweep)
+        slowest(summary);
     summary_ceiling(summary);
 }
 

@@ -32,21 +32,34 @@ static void rank(struct timing *timing, uint32_t test, double ms)
     timing->slowest[at] = (struct timing_test){ test, ms };
 }
 
-static void time_hosts(const struct result *result, struct timing *timing)
+/* Results come in bursts, so a test may have started before its start was heard of. */
+static double *first_starts(const struct result *result)
 {
-    int64_t first = INT64_MAX;
-    int64_t last = 0;
-    VEC_EACH (batch, &result->batches) {
-        int64_t ended_ms = MAX(batch->ended_ms < 0 ? result->wall_ms : batch->ended_ms, batch->started_ms);
-        first = MIN(first, batch->started_ms);
-        last = MAX(last, ended_ms);
-        add(&timing->busy_ms, (double)(ended_ms - batch->started_ms));
-        add(&timing->retry_ms, batch->purpose == PURPOSE_RETRY ? (double)(ended_ms - batch->started_ms) : 0);
+    double *starts = xcalloc(result->batches.count + 1, sizeof *starts);
+    for (size_t batch = 0; batch < result->batches.count; batch++)
+        starts[batch] = INFINITY;
+    VEC_EACH (attempt, &result->attempts) {
+        double start_ms = MIN(attempt->started_ms, (double)attempt->ended_ms - MAX(attempt->duration_ms, 0));
+        starts[attempt->batch] = MIN(starts[attempt->batch], start_ms);
     }
-    if (result->batches.count > 0)
-        timing->span_ms = (double)(last - first);
-    VEC_EACH (host, &result->hosts)
-        add(&timing->start_ms, host->start_ms);
+    return starts;
+}
+
+static void time_batches(const struct result *result, struct timing *timing)
+{
+    AUTO_FREE double *starts = first_starts(result);
+    double first = INFINITY;
+    double last = 0;
+    VEC_EACH (batch, &result->batches) {
+        double from = (double)batch->started_ms;
+        double to = MAX((double)(batch->ended_ms < 0 ? result->wall_ms : batch->ended_ms), from);
+        first = MIN(first, from);
+        last = MAX(last, to);
+        add(&timing->busy_ms, to - from);
+        add(&timing->retry_ms, batch->purpose == PURPOSE_RETRY ? to - from : 0);
+        add(&timing->start_ms, MAX(MIN(starts[batch - result->batches.items], to) - from, 0));
+        timing->span_ms = last - first;
+    }
 }
 
 static void name_floor(const struct result *result, uint32_t group, struct timing *timing)
@@ -83,14 +96,15 @@ static void weigh_more_lanes(const struct result *result, struct timing *timing)
 {
     int64_t lanes = result->header.lanes;
     bool merged = result->header.names.count > 0;
-    if (timing->floor_ms <= 0 || lanes < 1 || result->hosts.count == 0 || merged)
+    if (timing->floor_ms <= 0 || lanes < 1 || result->batches.count == 0 || merged)
         return;
-    double host_ms = MAX(timing->start_ms, 0) / (double)result->hosts.count;
-    double useful = MIN(ceil(timing->busy_ms / (timing->floor_ms + host_ms)), MOST_LANES);
+    double host_ms = timing->start_ms / (double)result->batches.count;
+    double work_ms = timing->busy_ms - timing->start_ms;
+    double useful = MIN(round(work_ms / timing->floor_ms), MOST_LANES);
     int64_t more = MIN((int64_t)useful, MAX(lanes * 2, 4));
     if (more <= lanes || timing->busy_ms < timing->span_ms * (double)lanes * BUSY_SHARE)
         return;
-    double ms = MAX(timing->floor_ms, timing->busy_ms / (double)more) + host_ms;
+    double ms = MAX(timing->floor_ms, work_ms / (double)more) + host_ms;
     if (ms <= timing->span_ms * WORTHWHILE_SHARE) {
         timing->more_lanes = more;
         timing->more_lanes_ms = ms + MAX(timing->wall_ms - timing->span_ms, 0);
@@ -110,7 +124,7 @@ struct timing result_timing(const struct result *result)
     struct timing timing = { .wall_ms = (double)result->wall_ms, .more_lanes = UNMEASURED };
     timing.test_ms = timing.efficiency = timing.span_ms = timing.busy_ms = timing.retry_ms = UNMEASURED;
     timing.start_ms = timing.floor_ms = timing.ceiling = timing.more_lanes_ms = UNMEASURED;
-    time_hosts(result, &timing);
+    time_batches(result, &timing);
 
     AUTO_FREE double *group_ms = xcalloc((size_t)result->suite->group_count + 1, sizeof *group_ms);
     for (uint32_t id = 0; id < result->tests.count; id++) {

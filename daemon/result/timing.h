@@ -16,7 +16,7 @@ struct timing {
     double span_ms;    /* from the first batch's start to the last one's end */
     double busy_ms;    /* of every batch */
     double retry_ms;   /* of the batches that were retries */
-    double start_ms;   /* that the hosts took to connect */
+    double start_ms;   /* from the start of each batch to that of its first test */
 
     /* No number of lanes beats the largest group. Only a plain run has these. */
     double floor_ms, ceiling;

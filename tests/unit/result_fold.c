@@ -283,3 +283,19 @@ TEST(even_groups_ask_for_more_lanes)
     ck_assert_double_eq_tol(timing.more_lanes_ms, 1000, 50);
 }
 END_TEST
+
+TEST(lanes_are_not_advised_for_time_that_every_host_must_pay)
+{
+    story_begin((struct run_event){ .lanes = 1 });
+    story_tests(NAMES("A.a", "B.b"));
+    story_pass(0, PASS_MAIN);
+    story_batch(0, 0, PURPOSE_FIRST);
+    story_wait(20000);
+    story_takes(0, 0, 1000);
+    story_takes(0, 1, 1000);
+    story_batch_ends(0);
+    struct timing timing = result_timing(story);
+    ck_assert_double_eq_tol(timing.start_ms, 20000, 10);
+    ck_assert_int_eq(timing.more_lanes, UNMEASURED);
+}
+END_TEST
