@@ -1,24 +1,6 @@
 #include "daemon/report/html.h"
 
-#include <string.h>
-
-#include "proto/text.h"
-
-/* `<` and `#` occur only inside strings, where an escape means the same. The one could end the element, and
- * the other start a CI runner's command. */
-static ssize_t write_escaped(void *file, const char *bytes, size_t length)
-{
-    size_t from = 0;
-    for (size_t at = 0; at < length; at++) {
-        if (bytes[at] != '<' && bytes[at] != '#')
-            continue;
-        fwrite_unlocked(bytes + from, 1, at - from, file);
-        fputs(bytes[at] == '<' ? "\\u003c" : "\\u0023", file);
-        from = at + 1;
-    }
-    fwrite_unlocked(bytes + from, 1, length - from, file);
-    return (ssize_t)length;
-}
+#include "daemon/report/escaped.h"
 
 static void put_words(struct json_writer *json, const char *key, const char *const *words, size_t count)
 {
@@ -178,6 +160,7 @@ static void put_figures(struct json_writer *json, const struct sheet *sheet)
     const struct timing *timing = &sheet->timing;
     json_put_int(json, "lanes", sheet->result->header.lanes);
     json_put_real(json, "wallMs", timing->wall_ms);
+    json_put_real(json, "ownMs", timing->own_ms);
     json_put_real(json, "testMs", timing->test_ms);
     json_put_real(json, "efficiency", timing->efficiency);
     json_put_real(json, "ceiling", timing->ceiling);
@@ -201,7 +184,7 @@ static void put_figures(struct json_writer *json, const struct sheet *sheet)
 
 void html_put_data(const struct sheet *sheet, FILE *out)
 {
-    FILE *escaped = must_have(fopencookie(out, "w", (cookie_io_functions_t){ .write = write_escaped }));
+    FILE *escaped = escaped_open(out, "<#");
     SCOPED(json_writer_drop) struct json_writer json = { .file = escaped };
     json_open_object(&json, NULL);
     put_words(&json, "verdicts", verdict_names, N_VERDICTS);

@@ -1,6 +1,7 @@
 /* report.json and durations.json. */
 #include "daemon/report/sheet.h"
 
+#include "daemon/report/escaped.h"
 #include "proto/clock.h"
 
 enum { REPORT_SCHEMA = 1, MOST_INDENTED_TESTS = 5000 };
@@ -283,7 +284,7 @@ static void put_slowest(struct json_writer *json, const struct sheet *sheet)
         json_open_object(json, NULL);
         json_put_string(json, "test", sheet_name(sheet, slow->test));
         json_put_real(json, "durationMs", slow->ms);
-        json_put_measure(json, "share", timing->wall_ms > 0 ? slow->ms / timing->wall_ms : UNMEASURED);
+        json_put_measure(json, "share", timing->own_ms > 0 ? slow->ms / timing->own_ms : UNMEASURED);
         json_close_object(json);
     }
     json_close_array(json);
@@ -294,6 +295,7 @@ static void put_timing(struct json_writer *json, const struct sheet *sheet)
     const struct timing *timing = &sheet->timing;
     json_open_object(json, "timing");
     json_put_measure(json, "wallMs", timing->wall_ms);
+    json_put_measure(json, "waitMs", timing->wall_ms - timing->own_ms);
     json_put_measure(json, "testMs", timing->test_ms);
     json_put_measure(json, "floorMs", timing->floor_ms);
     json_put_string(json, "floorGroup", timing->floor_class);
@@ -350,7 +352,8 @@ static void put_findings(struct json_writer *json, const struct sheet *sheet)
 
 static void write_report(const struct sheet *sheet, bool indented, FILE *out)
 {
-    SCOPED(json_writer_drop) struct json_writer json = { .file = out, .indented = indented };
+    SCOPED(json_writer_drop)
+    struct json_writer json = { .file = escaped_open(out, "#"), .indented = indented };
     json_open_object(&json, NULL);
     put_header(&json, sheet);
     put_retries(&json, sheet);
@@ -367,6 +370,7 @@ static void write_report(const struct sheet *sheet, bool indented, FILE *out)
     put_tests(&json, sheet);
     json_close_object(&json);
     json_end_line(&json);
+    fclose(json.file);
 }
 
 /* Indenting doubles the size, and nobody reads a long report by eye. */

@@ -105,7 +105,7 @@ function showTime() {
   const figure = (known, name, value, note) =>
     known ? element('div', '', element('small', '', name), element('b', '', value), element('small', '', note)) : '';
   $('figures').append(
-    figure(true, 'Test time', duration(data.testMs), `in ${duration(data.wallMs)} of wall clock`),
+    figure(true, 'Test time', duration(data.testMs), `in ${duration(data.ownMs)} of wall clock`),
     figure(data.efficiency >= 0, 'Speed-up', `${data.efficiency.toFixed(data.efficiency < 0.1 ? 2 : 1)}×`, `on ${plural(data.lanes, 'lane')}`),
     figure(data.floorMs >= 1, 'Ceiling', `${data.ceiling.toFixed(1)}×`, `largest group ${duration(data.floorMs)}`),
     figure(data.startMs >= 0, 'Host start-up', duration(data.startMs), `in all, for ${plural(batches.length, 'host')}`),
@@ -113,7 +113,7 @@ function showTime() {
     figure(data.peakBytes > 0, 'Peak memory', size(data.peakBytes), `in one host; ${size(data.peakTotalBytes)} in all`));
   $('rankings').append(
     ranking('Slowest tests, and their share of the wall clock', data.slowest.filter(([, ms]) => ms >= 1), duration,
-            ms => data.wallMs > 0 ? `${Math.round(100 * ms / data.wallMs)}%` : ''),
+            ms => data.ownMs > 0 ? `${Math.round(100 * ms / data.ownMs)}%` : ''),
     ranking('Memory growth while one test had a host to itself', data.growths, size, () => ''));
   $('time').hidden = data.testMs < 0;
 }

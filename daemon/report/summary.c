@@ -193,7 +193,11 @@ static void lane_safety(struct summary *summary, enum level level)
         buffer_printf(&summary->text, "Whether the suite is safe for lanes is not known");
         level = LEVEL_WARNING;
     } else {
-        buffer_printf(&summary->text, "Safe for lanes: no test's verdict changed with what else ran");
+        const int64_t *excluded = sheet->totals.excluded;
+        int64_t left_out =
+            excluded[EXCLUDED_BY_FLAG_FILTER] + excluded[EXCLUDED_NOT_FAILED] + excluded[EXCLUDED_BY_SHARD];
+        buffer_printf(&summary->text, "Safe for lanes%s: no test's verdict changed with what else ran",
+                      left_out > 0 ? ", as far as the swept tests go" : "");
         level = LEVEL_GOOD;
     }
     summary_end_line(summary, level);

@@ -11,7 +11,7 @@ static const double CAPPING_SHARE = 0.6;
 
 static bool is_notable(const struct timing *timing, double ms)
 {
-    return ms >= LEAST_MS && ms >= timing->wall_ms * NOTABLE_SHARE;
+    return ms >= LEAST_MS && ms >= timing->own_ms * NOTABLE_SHARE;
 }
 
 static void add_cost(struct summary *summary, const char *name, double ms)
@@ -47,7 +47,7 @@ static void slowest(struct summary *summary)
         if (!is_notable(timing, slow->ms))
             return;
         buffer_printf(&summary->text, "  %s %7s %3.0f%%  %s", i == 0 ? "Slowest" : "       ",
-                      text_duration(slow->ms).text, 100 * slow->ms / timing->wall_ms,
+                      text_duration(slow->ms).text, 100 * slow->ms / timing->own_ms,
                       sheet_name(summary->sheet, slow->test));
         summary_end_line(summary, LEVEL_INFO);
     }
@@ -59,7 +59,7 @@ void summary_ceiling(struct summary *summary)
     const struct timing *timing = &summary->sheet->timing;
     if (summary->sheet->totals.partial || timing->floor_ms < 0)
         return;
-    if (timing->more_lanes > 0 && timing->wall_ms - timing->more_lanes_ms >= LEAST_MS) {
+    if (timing->more_lanes > 0 && timing->own_ms - timing->more_lanes_ms >= LEAST_MS) {
         buffer_printf(&summary->text,
                       "  %" PRId64 " lanes would take about %s, given the cores; the ceiling is %.1fx",
                       timing->more_lanes, text_duration(timing->more_lanes_ms).text, timing->ceiling);
@@ -85,8 +85,11 @@ void summary_time(struct summary *summary)
     if (timing->test_ms < LEAST_MS || timing->efficiency < 0)
         return;
     buffer_printf(&summary->text, "Time: %s of tests in %s on %" PRId64 " lane%s (%.1fx)",
-                  text_duration(timing->test_ms).text, text_duration(timing->wall_ms).text, lanes,
+                  text_duration(timing->test_ms).text, text_duration(timing->own_ms).text, lanes,
                   text_plural(lanes), timing->efficiency);
+    if (is_notable(timing, timing->wall_ms - timing->own_ms))
+        buffer_printf(&summary->text, ", after %s of waiting for another run",
+                      text_duration(timing->wall_ms - timing->own_ms).text);
     summary_end_line(summary, LEVEL_INFO);
     costs(summary);
     if (!summary->sheet->result->header.sweep)

@@ -84,19 +84,23 @@ static void run_started(struct result *result, const struct run_event *event)
     result->header = fold_copy_header(&result->arena, event);
 }
 
-static void run_waiting(struct result *result, const struct run_event *event)
-{
-    result->waiting.lock = copy(result, event->resource);
-    result->waiting.holder = copy(result, event->cause);
-    result->waiting.message = copy(result, event->message);
-}
-
 static void end_phase(struct result *result, int64_t at_ms)
 {
-    if (result->has_phase)
-        result->phase_ms[result->phase] += MAX(at_ms - result->phase_started_ms, 0);
+    int64_t ms = MAX(at_ms - result->phase_started_ms, 0);
+    if (result->waiting.lock)
+        result->waited_ms += ms;
+    else if (result->has_phase)
+        result->phase_ms[result->phase] += ms;
     result->phase_started_ms = at_ms;
     memset(&result->waiting, 0, sizeof result->waiting);
+}
+
+static void run_waiting(struct result *result, const struct run_event *event)
+{
+    end_phase(result, fold_time(result, event));
+    result->waiting.lock = copy(result, event->resource ?: "a lock");
+    result->waiting.holder = copy(result, event->cause);
+    result->waiting.message = copy(result, event->message);
 }
 
 static void phase_started(struct result *result, const struct run_event *event)

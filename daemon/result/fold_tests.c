@@ -7,6 +7,20 @@
 
 enum { MOST_ROWS = 20 };
 
+struct run_event result_discovered_event(const struct test *test, uint32_t id)
+{
+    return (struct run_event){ .type = EVENT_TEST_DISCOVERED,
+                               .test = id,
+                               .name = test->name,
+                               .uid = test->uid,
+                               .class_name = test->class_name,
+                               .group = test->group == NO_ID ? UNMEASURED : (int64_t)test->group,
+                               .file = test->file,
+                               .line = test->line,
+                               .quarantined = test->quarantined,
+                               .excluded = test->excluded };
+}
+
 static void add_to_own_suite(struct suite *suite, const struct run_event *event)
 {
     struct test *test = suite_add(suite, NULL);

@@ -72,17 +72,9 @@ static void start_run(struct merge *merge)
 
 static uint32_t discover(struct merge *merge, const struct test *test, enum exclusion excluded)
 {
-    emit_at(merge, 0,
-            (struct run_event){ .type = EVENT_TEST_DISCOVERED,
-                                .test = merge->test_count,
-                                .name = test->name,
-                                .uid = test->uid,
-                                .class_name = test->class_name,
-                                .group = test->group == NO_ID ? UNMEASURED : (int64_t)test->group,
-                                .file = test->file,
-                                .line = test->line,
-                                .quarantined = test->quarantined,
-                                .excluded = excluded });
+    struct run_event event = result_discovered_event(test, merge->test_count);
+    event.excluded = excluded;
+    emit_at(merge, 0, event);
     return merge->test_count++;
 }
 

@@ -162,6 +162,7 @@ struct result {
     struct {
         const char *lock, *holder, *message;
     } waiting;
+    int64_t waited_ms;
     bool has_phase;
     enum phase phase;
     int64_t phase_started_ms;
@@ -261,3 +262,5 @@ struct result_totals result_totals(const struct result *result);
 struct run_event result_finished_event(const struct result *result);
 /* `now_ms` is since 1970. */
 struct run_event result_heartbeat_event(const struct result *result, int64_t now_ms);
+/* test_discovered, from which a result can build this test again. */
+struct run_event result_discovered_event(const struct test *test, uint32_t id);

@@ -107,7 +107,7 @@ static void weigh_more_lanes(const struct result *result, struct timing *timing)
     double ms = MAX(timing->floor_ms, work_ms / (double)more) + host_ms;
     if (ms <= timing->span_ms * WORTHWHILE_SHARE) {
         timing->more_lanes = more;
-        timing->more_lanes_ms = ms + MAX(timing->wall_ms - timing->span_ms, 0);
+        timing->more_lanes_ms = ms + MAX(timing->own_ms - timing->span_ms, 0);
     }
 }
 
@@ -121,7 +121,9 @@ static bool is_plain_run(const struct result *result)
 
 struct timing result_timing(const struct result *result)
 {
-    struct timing timing = { .wall_ms = (double)result->wall_ms, .more_lanes = UNMEASURED };
+    struct timing timing = { .wall_ms = (double)result->wall_ms,
+                             .own_ms = (double)MAX(result->wall_ms - result->waited_ms, 0),
+                             .more_lanes = UNMEASURED };
     timing.test_ms = timing.efficiency = timing.span_ms = timing.busy_ms = timing.retry_ms = UNMEASURED;
     timing.start_ms = timing.floor_ms = timing.ceiling = timing.more_lanes_ms = UNMEASURED;
     time_batches(result, &timing);
@@ -137,8 +139,8 @@ struct timing result_timing(const struct result *result)
         if (group < result->suite->group_count)
             add(&group_ms[group], ms);
     }
-    if (timing.test_ms >= 0 && timing.wall_ms > 0)
-        timing.efficiency = timing.test_ms / timing.wall_ms;
+    if (timing.test_ms >= 0 && timing.own_ms > 0)
+        timing.efficiency = timing.test_ms / timing.own_ms;
     if (is_plain_run(result)) {
         find_floor(result, group_ms, &timing);
         weigh_more_lanes(result, &timing);

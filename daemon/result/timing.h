@@ -11,8 +11,9 @@ struct timing_test {
 
 struct timing {
     double wall_ms;
+    double own_ms;     /* of that, not spent waiting for another run */
     double test_ms;    /* of every attempt */
-    double efficiency; /* test_ms over wall_ms */
+    double efficiency; /* test_ms over own_ms */
     double span_ms;    /* from the first batch's start to the last one's end */
     double busy_ms;    /* of every batch */
     double retry_ms;   /* of the batches that were retries */

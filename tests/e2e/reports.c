@@ -190,7 +190,8 @@ TEST(hostile_names_and_messages_stay_text)
     ck_assert_uint_eq(parse_json(read_file(OUT "durations.json"))->length, 1);
 
     static const char *const files[] = { OUT "junit.xml",  OUT "results.trx", OUT "report.html",
-                                         OUT "summary.md", OUT "report.txt",  "step.md" };
+                                         OUT "summary.md", OUT "report.txt",  OUT "report.json",
+                                         "step.md" };
     for (size_t i = 0; i < LENGTH(files); i++) {
         const char *text = read_file(files[i]);
         ck_assert_uint_eq(text_valid_length(text, strlen(text)), strlen(text));

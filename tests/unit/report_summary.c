@@ -156,3 +156,23 @@ TEST_EACH(only_a_finished_sweep_is_called_safe, 2)
                              : "Swept 1 of 2 tests in 2 groups: 0 findings\nWhether the suite is safe");
 }
 END_TEST
+
+TEST(a_wait_for_another_run_is_not_held_against_the_tests)
+{
+    story_begin((struct run_event){ .lanes = 1 });
+    TELL(EVENT_RUN_WAITING, .resource = "the repository");
+    story_wait(7000);
+    TELL(EVENT_PHASE_STARTED, .phase = PHASE_TESTS);
+    story_tests(NAMES("A.a"));
+    story_takes(0, 0, 3000);
+    assert_has(summary(), "Time: 3.0 s of tests in 3.0 s on 1 lane (1.0x), after 7.0 s of waiting");
+}
+END_TEST
+
+TEST(a_sweep_of_one_shard_speaks_only_for_its_tests)
+{
+    begin((struct run_event){ .sweep = true }, NAMES("A.a", "/B.b"), PASS_BASELINE);
+    story_settle(0, VERDICT_PASSED, IDS(0));
+    assert_has(summary(), "Safe for lanes, as far as the swept tests go");
+}
+END_TEST
