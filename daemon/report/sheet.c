@@ -63,12 +63,13 @@ struct error_tally sheet_tally_errors(const struct sheet *sheet, uint32_t test)
         int length;
         const char *line = result_first_line(result_attempt_error(attempt), &length);
         uint32_t at = map_find(&seen, line, (size_t)length);
-        if (at == MAP_ABSENT) {
-            line = arena_strndup(&tally.arena, line, (size_t)length);
-            at = map_add(&seen, line, (uint32_t)tally.errors.count);
-            VEC_PUSH(&tally.errors, (struct tallied_error){ line, 0 });
+        if (at < tally.errors.count) {
+            tally.errors.items[at].count++;
+            continue;
         }
-        tally.errors.items[at].count++;
+        line = arena_strndup(&tally.arena, line, (size_t)length);
+        map_add(&seen, line, (uint32_t)tally.errors.count);
+        VEC_PUSH(&tally.errors, (struct tallied_error){ line, 1 });
     }
     return tally;
 }
