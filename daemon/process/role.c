@@ -1,56 +1,11 @@
 #include "daemon/process/process.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
-#include <unistd.h>
-
-/* Every source is first copied past all the targets, since one may sit where another must go. */
-static int arrange_descriptors(posix_spawn_file_actions_t *actions, const int *fds, int count, int *copies)
-{
-    for (int target = 0; target < count; target++) {
-        if (fds[target] < 0) {
-            posix_spawn_file_actions_addopen(actions, target, "/dev/null", O_RDWR, 0);
-            continue;
-        }
-        copies[target] = fcntl(fds[target], F_DUPFD_CLOEXEC, count);
-        if (copies[target] < 0)
-            return errno;
-        posix_spawn_file_actions_adddup2(actions, copies[target], target);
-    }
-    return posix_spawn_file_actions_addclosefrom_np(actions, count);
-}
-
-static int spawn_self(const char *const *argv, const posix_spawn_file_actions_t *actions, pid_t *ret)
-{
-    sigset_t all, none;
-    sigfillset(&all);
-    sigemptyset(&none);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-    /* This link still leads to the running version after an upgrade has replaced the file. */
-    int errnum = posix_spawn(ret, "/proc/self/exe", actions, &attributes, (char *const *)argv, environ);
-    posix_spawnattr_destroy(&attributes);
-    return errnum;
-}
+#include "proto/spawn.h"
 
 int process_start_role(const char *const *argv, const int *fds, size_t fd_count, pid_t *ret,
                        struct error *err)
 {
-    AUTO_FREE int *copies = xcalloc(fd_count, sizeof *copies);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    int errnum = arrange_descriptors(&actions, fds, (int)fd_count, copies);
-    if (errnum == 0)
-        errnum = spawn_self(argv, &actions, ret);
-    posix_spawn_file_actions_destroy(&actions);
-    for (size_t i = 0; i < fd_count; i++)
-        if (copies[i] > 0)
-            close(copies[i]);
+    /* This link still leads to the running version after an upgrade has replaced the file. */
+    int errnum = spawn_apart("/proc/self/exe", argv, fds, fd_count, ret);
     return errnum ? error_set(err, errnum, "start %s %s", argv[0], argv[1] ? argv[1] : "again") : 0;
 }
