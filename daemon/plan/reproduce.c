@@ -102,8 +102,8 @@ static bool write_filter(struct buffer *filter, const struct evidence *evidence,
         uint32_t class = evidence->classes.part_of[*id];
         struct id_list all = partition_tests(&evidence->classes, class);
         unsigned cuts = evidence->class_cuts[class];
-        bool whole =
-            chosen[class] == all.count && !(cuts & (1U << EXCLUDED_NOT_FAILED | 1U << EXCLUDED_BY_SHARD));
+        bool whole = chosen[class] == all.count && *evidence_class_name(evidence, class) &&
+                     !(cuts & (1U << EXCLUDED_NOT_FAILED | 1U << EXCLUDED_BY_SHARD));
         if (whole && *id != all.items[0])
             continue;
         buffer_printf(filter, "%s", filter->length ? "|" : "");

@@ -42,20 +42,14 @@ static const char targets_before[] =
     "<Message Condition=\"'@(BobcatFramework)' == ''\" Importance='high' Text='" MARK;
 static const char targets_after[] = "&#9;.'/></Target></Project>";
 
-/* In memory, so that nothing is left behind however the run ends. */
-static int open_targets(struct error *err)
+static int write_targets(int fd)
 {
     SCOPED(buffer_drop) struct buffer text = { 0 };
     buffer_printf(&text, "%s", targets_before);
     for (size_t i = 0; i < N_PROPERTIES; i++)
         buffer_printf(&text, "&#9;%s", expressions[i]);
     buffer_printf(&text, "%s", targets_after);
-    AUTO_CLOSE int fd = memfd_create("bobcat.targets", MFD_CLOEXEC);
-    if (fd < 0 || file_write_all(fd, text.bytes, text.length) < 0)
-        return error_set(err, errno, "write a file for MSBuild");
-    int kept = fd;
-    fd = -1;
-    return kept;
+    return file_write_all(fd, text.bytes, text.length);
 }
 
 static int read_evaluations(char *output, evaluation_vec *into, struct error *err)
@@ -80,9 +74,10 @@ static int read_evaluations(char *output, evaluation_vec *into, struct error *er
 int evaluate(const struct project_context *context, const char *file, const char *solution,
              evaluation_vec *into, struct error *err)
 {
-    AUTO_CLOSE int fd = open_targets(err);
-    if (fd < 0)
-        return -1;
+    /* In memory, so that nothing is left behind however the run ends. */
+    AUTO_CLOSE int fd = memfd_create("bobcat.targets", MFD_CLOEXEC);
+    if (fd < 0 || write_targets(fd) < 0)
+        return error_set(err, errno, "write a file for MSBuild");
     struct arena *arena = context->arena;
     const char *targets = arena_printf(arena, "/proc/%d/fd/%d", getpid(), fd);
     SCOPED(dotnet_call_drop) struct dotnet_call call = { 0 };

@@ -100,7 +100,7 @@ static void launch(const struct order *order)
     *host = (struct host){ .live = true, .serial = order->serial };
     for (size_t i = 0; i < order->tests.count; i++)
         VEC_PUSH(&host->tests, order->tests.items[i]);
-    qsort_r(host->tests.items, host->tests.count, sizeof(uint32_t), compare_in_host, host);
+    qsort_r(must_have(host->tests.items), host->tests.count, sizeof(uint32_t), compare_in_host, host);
     world.launches++;
     world.stale_launches += !order->fresh_lane;
     int live = 0;
