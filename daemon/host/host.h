@@ -47,12 +47,13 @@ enum host_ending {
     HOST_KILLED,   /* by host_kill, before that */
     HOST_DIED,     /* it ended, gave an error or spoke nonsense with a request open; or failed as it exited */
     HOST_NEVER_READY, /* it ended before it could be asked anything */
+    HOST_REFUSED,     /* it does not accept the user's arguments, and no other host will */
     HOST_TIMED_OUT,   /* start-timeout passed before it had connected, or discovered */
 };
 
 struct host_end {
     enum host_ending ending;
-    const char *problem;        /* for the last three: a whole message for the user, with the output */
+    const char *problem;        /* for the last four: a whole message for the user, with the output */
     struct process_end process; /* its output includes the warnings and errors that the host logged */
     double start_ms;            /* from launch to connection, or -1 */
 };

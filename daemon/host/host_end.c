@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "daemon/host/host_inside.h"
+#include "proto/file.h"
 #include "proto/text.h"
 
 enum { COMPLAINTS_MOST_BYTES = 64 * 1024 };
@@ -71,9 +72,10 @@ void host_finish(struct host *host, const struct process_end *process)
     if (host->problem.length > 0) {
         buffer_printf(&problem, "%s %s", program->name, host->problem.bytes);
         add_paragraph(&problem, host->own_reason);
-        if (process && !process->failure)
+        if (process && !process->failure && host->ending != HOST_REFUSED) {
             add_paragraph(&problem, output.length > 0 ? "It printed:" : "It printed nothing.");
-        add_paragraph(&problem, buffer_text(&output));
+            add_paragraph(&problem, buffer_text(&output));
+        }
         end.problem = problem.bytes;
     }
     add_paragraph(&output, host->own_reason);
@@ -126,6 +128,19 @@ static void add_advice(struct host *host)
                   host->spec.program->framework->switch_on);
 }
 
+/* MTP gives its reason and then pages of usage, so the last lines of the output seldom hold it. */
+static void blame_arguments(struct host *host, const struct process_end *end)
+{
+    SCOPED(buffer_drop) struct buffer log = { 0 };
+    struct error ignored;
+    bool logged =
+        host->spec.log_path && file_read(host->spec.log_path, COMPLAINTS_MOST_BYTES, &log, &ignored) == 0;
+    const char *text = logged ? buffer_text(&log) : end->output, *usage = strstr(text, "\nUsage ");
+    host_settle(host, HOST_REFUSED);
+    buffer_printf(&host->problem, "does not accept the host arguments:\n");
+    text_add_clean(&host->problem, text, usage ? (size_t)(usage - text) : strlen(text));
+}
+
 void host_blame_exit(struct host *host, const struct process_end *end)
 {
     enum { BAD_COMMAND_LINE = 5 };
@@ -137,15 +152,15 @@ void host_blame_exit(struct host *host, const struct process_end *end)
         buffer_printf(&host->problem, "ended with %s after its last test.",
                       text_exit(end->exit_code, end->signal).text);
     }
+    if (never_connected && end->exit_code == BAD_COMMAND_LINE &&
+        host->spec.program->arguments.words.count > 0)
+        blame_arguments(host, end);
     if (end->failure)
         host_blame_start(host, end->failure);
     if (!host_settle(host, failure_ending(host)))
         return;
     buffer_printf(&host->problem, "ended with %s %s.", text_exit(end->exit_code, end->signal).text, when);
-    if (never_connected && end->exit_code == BAD_COMMAND_LINE &&
-        host->spec.program->arguments.words.count > 0)
-        buffer_printf(&host->problem, "\nThat status means that it does not accept the host arguments.");
-    else if (never_connected && !end->signal && host->spec.program->suite->tests.count == 0)
+    if (never_connected && !end->signal && host->spec.program->suite->tests.count == 0)
         add_advice(host);
 }
 

@@ -151,8 +151,9 @@ static void announce_exit(struct lane *lane, const struct host_end *end)
 static struct fact fact_of_end(const struct host_end *end)
 {
     static const enum batch_ending endings[] = {
-        [HOST_FINISHED] = BATCH_FINISHED,       [HOST_KILLED] = BATCH_STOPPED,    [HOST_DIED] = BATCH_DIED,
-        [HOST_NEVER_READY] = BATCH_NEVER_BEGAN, [HOST_TIMED_OUT] = BATCH_STOPPED,
+        [HOST_FINISHED] = BATCH_FINISHED, [HOST_KILLED] = BATCH_STOPPED,
+        [HOST_DIED] = BATCH_DIED,         [HOST_NEVER_READY] = BATCH_NEVER_BEGAN,
+        [HOST_TIMED_OUT] = BATCH_STOPPED, [HOST_REFUSED] = BATCH_STOPPED,
     };
     return (struct fact){ .ending = endings[end->ending],
                           .exit_code = end->process.exit_code,
@@ -180,7 +181,7 @@ static void on_ended(void *user, const struct host_end *end)
     if (lane->host_purpose == PURPOSE_DISCOVERY && !run->discovered)
         end_discovery(run, end);
     if (lane->batch == BATCH_GIVEN) {
-        if (end->ending == HOST_TIMED_OUT)
+        if (end->ending == HOST_TIMED_OUT || end->ending == HOST_REFUSED)
             run_stop(run, STOP_ABORTED, "%s", end->problem);
         samples_check(run);
         end_batch(lane, fact_of_end(end));

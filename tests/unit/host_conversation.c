@@ -60,7 +60,9 @@ static void on_warning(void *user, const char *message)
 
 static void on_ended(void *user, const struct host_end *end)
 {
-    static const char *const endings[] = { "finished", "killed", "died", "never ready", "timed out" };
+    static const char *const endings[] = {
+        "finished", "killed", "died", "never ready", "refused", "timed out"
+    };
     (void)user;
     buffer_printf(&story, "%s.", endings[end->ending]);
     buffer_printf(&problem, "%s", end->problem ? end->problem : "");

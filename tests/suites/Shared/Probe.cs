@@ -42,7 +42,8 @@ public static class Probe
     {
         if (!Strikes(fault))
             return;
-        Console.Error.WriteLine($"planted {fault}");
+        // Most frameworks capture Console.Error, and lose it with the process.
+        Console.OpenStandardError().Write(System.Text.Encoding.UTF8.GetBytes($"planted {fault}\n"));
         Process.GetCurrentProcess().Kill();
     }
 
