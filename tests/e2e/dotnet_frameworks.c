@@ -80,7 +80,7 @@ static const struct {
 
     { XUNIT, "(Category=Fast&Category=Db)|Priority=1|DisplayName~日本語|FullyQualifiedName~Outer", NULL },
     { MSTEST, "(TestCategory=Fast&TestCategory=Db)|Priority=1|Name=Passes|ClassName=Suite.Fixtures", NULL },
-    { NUNIT, "TestCategory=Db|Priority=1|Name=Passes|FullyQualifiedName~Outer", NULL },
+    { NUNIT, "(TestCategory=Fast&Category=Db)|Priority=1|Name=Passes|FullyQualifiedName~Outer", NULL },
 };
 
 TEST_EACH(a_filtered_run_agrees_with_a_plain_run, LENGTH(filters))

@@ -20,7 +20,7 @@ public class Basics
     [Test, Explicit] public void OnRequest() => Probe.Ran(this);
     [TestCase(TestName = "Größe 日本語 🐈")] public void Renamed() => Probe.Ran(this);
     [Test, Category("Fast"), Category("Db")] public void TwoCategories() => Probe.Ran(this);
-    [Test, Category("Fast"), Property("Priority", 1)] public void OneCategory() => Probe.Ran(this);
+    [Test, Category("Fast"), Property("Priority", "1")] public void OneCategory() => Probe.Ran(this);
     [Test] public void Prints() { Probe.Ran(this); Console.WriteLine("said by Prints"); }
     [Test] public void ReadsSettings() => Probe.Ran(this, TestContext.Parameters["colour"]);
 

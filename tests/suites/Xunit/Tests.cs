@@ -43,7 +43,8 @@ public class Rows
 {
     public static IEnumerable<object[]> OpaqueRows()
     {
-        Console.Write("data sources may print, even into a listing");
+        if (Environment.CommandLine.Contains("-list"))
+            Console.Write("a data source may print into the listing");
         return [[new Opaque(1)], [new Opaque(2)], [new Opaque(3)]];
     }
 
