@@ -197,6 +197,25 @@ TEST_EACH(a_bad_start_is_explained, LENGTH(bad_starts))
 }
 END_TEST
 
+static const struct {
+    const char *package, *advice;
+} not_hosts[] = {
+    { "NUnit3TestAdapter/6.3.1", "An NUnit project needs <EnableNUnitRunner>true" },
+    { "MSTest.TestAdapter/4.5.3", "An MSTest project needs <EnableMSTestRunner>true" },
+    { "xunit.core/2.9.3", "xUnit v2 cannot be one" },
+    { "xunit.v3.core.mtp-off/4.0.3", "in place of xunit.v3.mtp-off" },
+};
+
+TEST_EACH(the_advice_is_for_the_framework_of_the_build, LENGTH(not_hosts))
+{
+    AUTO_FREE char *dependencies = xasprintf("{\"libraries\": {\"%s\": {}}}", not_hosts[_i].package);
+    write_text("suite.deps.json", dependencies);
+    discover("#!/bin/sh\n");
+    await("never ready.");
+    assert_has(problem.bytes, not_hosts[_i].advice);
+}
+END_TEST
+
 TEST(discovery_fills_the_table)
 {
     discover("option short-names\nclass Shop.Cart\ntest adds: trait Slow; trait Owner=Ann\ntest rows: twice");
