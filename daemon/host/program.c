@@ -89,6 +89,15 @@ static int read_run_settings(struct program *program, struct error *err)
     return path && *path ? file_read_text(path, SETTINGS_MOST_BYTES, &program->run_settings, err) : 0;
 }
 
+int program_check_arguments(struct string_list arguments, struct error *err)
+{
+    SCOPED(arena_drop) struct arena arena = { 0 };
+    struct arguments read = { 0 };
+    int status = arguments_read(&read, arguments, &arena, err);
+    free(read.words.items);
+    return status;
+}
+
 int program_open(const struct program_spec *spec, struct program **ret, struct error *err)
 {
     SCOPED(program_drop) struct program *program = xcalloc(1, sizeof *program);

@@ -18,7 +18,6 @@ TEST_EACH(a_rule_matches_the_type_of_a_flakes_exception, N_FRAMEWORKS)
     ck_assert_int_eq(times_ran("Faults.Flakes"), 2);
     ck_assert_int_eq(times_ran("Faults.Bystander"), 1);
 }
-END_TEST
 
 TEST_EACH(a_failing_row_stays_failed_when_it_is_retried, N_FRAMEWORKS)
 {
@@ -29,7 +28,6 @@ TEST_EACH(a_failing_row_stays_failed_when_it_is_retried, N_FRAMEWORKS)
     ck_assert_int_eq(times_ran("Rows.Volatile(guid)"), 2);
     ck_assert_int_eq(times_ran("Rows.Folded(2)"), 2);
 }
-END_TEST
 
 TEST_EACH(a_row_that_never_repeats_can_be_run_alone, N_FRAMEWORKS)
 {
@@ -37,7 +35,6 @@ TEST_EACH(a_row_that_never_repeats_can_be_run_alone, N_FRAMEWORKS)
     assert_like("guid", "failed");
     assert_count("indeterminate", 0);
 }
-END_TEST
 
 TEST(a_tunit_test_is_not_left_out_because_its_dependency_flaked)
 {
@@ -45,7 +42,6 @@ TEST(a_tunit_test_is_not_left_out_because_its_dependency_flaked)
     ck_assert_int_eq(times_ran("Refunds.Returns"), 1);
     assert_count("flaky", 2);
 }
-END_TEST
 
 TEST_EACH(a_crash_is_pinned_on_its_test, N_FRAMEWORKS)
 {
@@ -54,7 +50,6 @@ TEST_EACH(a_crash_is_pinned_on_its_test, N_FRAMEWORKS)
     assert_count("passed", 2);
     assert_has(text_at(report(), "crashes.0.output"), "planted crash");
 }
-END_TEST
 
 TEST_EACH(a_crash_between_two_rows_is_no_pass, N_FRAMEWORKS)
 {
@@ -62,14 +57,12 @@ TEST_EACH(a_crash_between_two_rows_is_no_pass, N_FRAMEWORKS)
     assert_like("Folded", "indeterminate");
     assert_like("Passes", "passed");
 }
-END_TEST
 
 TEST_EACH(a_crash_in_clean_up_is_not_green, N_FRAMEWORKS)
 {
     assert_exit(supervise(_i, "cleanup-crash", "--filter Passes"), 2);
     assert_has(text_at(report(), "crashes.0.output"), "planted cleanup-crash");
 }
-END_TEST
 
 TEST_EACH(a_hung_test_is_named_killed_and_tried_alone, N_FRAMEWORKS)
 {
@@ -81,7 +74,6 @@ TEST_EACH(a_hung_test_is_named_killed_and_tried_alone, N_FRAMEWORKS)
     ck_assert_str_eq(shell("find ${TMPDIR:-/tmp} -maxdepth 1 -name '*-%ld-*'", host_of("Faults.Hangs"))->out,
                      "");
 }
-END_TEST
 
 /* The recipe of bobcat-frameworks(7). */
 TEST(before_kill_can_keep_the_stacks_of_a_deadlock)
@@ -95,4 +87,3 @@ TEST(before_kill_can_keep_the_stacks_of_a_deadlock)
     ck_assert_int_eq(count_text(stacks, "Suite.Faults.TakeBothLocks"), 2);
     assert_has(stacks, "Suite.Faults.Deadlocks");
 }
-END_TEST

@@ -65,7 +65,6 @@ TEST_EACH(one_lane_and_three_agree_with_a_plain_run, N_FRAMEWORKS)
         shell("grep -Ev '^(Regions|Boxes)' ran | sed 's/[.][^\t]*//' | cut -f1,2" AMBIGUOUS)->out, "");
     ck_assert_str_eq(shell("cut -f2,3 ran" AMBIGUOUS)->out, "");
 }
-END_TEST
 
 static const struct {
     enum framework framework;
@@ -90,7 +89,6 @@ TEST_EACH(a_filtered_run_agrees_with_a_plain_run, LENGTH(filters))
         run_plainly(filters[_i].framework, "failures", filters[_i].theirs ? filters[_i].theirs : ours);
     assert_same_as(plain, supervise(filters[_i].framework, "failures", printed("--lanes 2 %s", ours)));
 }
-END_TEST
 
 static const struct {
     enum framework framework;
@@ -107,7 +105,6 @@ TEST_EACH(a_filter_among_the_host_arguments_is_obeyed, LENGTH(own_filters))
     assert_same_as(plain, supervise(own_filters[_i].framework, "",
                                     printed("--lanes 2 -- %s", own_filters[_i].arguments)));
 }
-END_TEST
 
 static const enum framework with_explicit[] = { XUNIT, XUNIT_V1, NUNIT, TUNIT };
 
@@ -120,7 +117,6 @@ TEST_EACH(explicit_tests_run_only_on_request, LENGTH(with_explicit))
                      "Basics.OnRequest\nBasics.Passes\nOnlyExplicit.Alone\n");
     assert_count("passed", 3);
 }
-END_TEST
 
 static const char *const fixture_faults[] = { "class-setup", "class-cleanup", "assembly-setup",
                                               "assembly-cleanup" };
@@ -135,7 +131,6 @@ TEST_EACH(a_failing_fixture_ends_the_run_as_it_ends_a_plain_one, N_FRAMEWORKS *L
     assert_has(all_output(job), printed("planted %s", fault));
     assert_count("indeterminate", 0);
 }
-END_TEST
 
 TEST_EACH(xunit_collections_stay_whole_unless_split_by_class, XUNIT_V1 + 1)
 {
@@ -147,7 +142,6 @@ TEST_EACH(xunit_collections_stay_whole_unless_split_by_class, XUNIT_V1 + 1)
     assert_exit(supervise(_i, "", printed("%s --group-by class", some)), 0);
     ck_assert_int_ne(host_of("Orders.Places"), host_of("Refunds.Returns"));
 }
-END_TEST
 
 TEST_EACH(an_xunit_collection_that_is_not_parallel_has_the_lanes_to_itself, XUNIT_V1 + 1)
 {
@@ -155,7 +149,6 @@ TEST_EACH(an_xunit_collection_that_is_not_parallel_has_the_lanes_to_itself, XUNI
     ck_assert_int_eq(length_at(find_event(job->out, "lane_started", "\"exclusive\""), "tests"), 1);
     ck_assert_int_ne(host_of("Migrations.Migrates"), host_of("Outer.Outside"));
 }
-END_TEST
 
 TEST(an_assembly_wide_xunit_collection_is_split_by_class)
 {
@@ -163,7 +156,6 @@ TEST(an_assembly_wide_xunit_collection_is_split_by_class)
         assert_exit(ctl("run %s --json --lanes 2 --filter 'Starts_empty|address'", real_suite("Demo")), 0);
     ck_assert_int_eq(int_at(find_event(job->out, "tests_planned", ""), "groups"), 2);
 }
-END_TEST
 
 TEST(tunit_dependants_stay_with_their_dependencies)
 {
@@ -174,14 +166,12 @@ TEST(tunit_dependants_stay_with_their_dependencies)
     ck_assert_int_ne(host_of("Orders.Places"), host_of("Picking.Picks"));
     assert_count("passed", 4);
 }
-END_TEST
 
 TEST(a_tunit_dependency_that_was_not_selected_can_still_fail_the_run)
 {
     assert_has(all_output(assert_exit(supervise(TUNIT, "dependency", "--filter Refunds"), 1)),
                "planted dependency");
 }
-END_TEST
 
 TEST(nunit_runs_no_more_than_a_selection_of_over_2000)
 {
@@ -189,7 +179,6 @@ TEST(nunit_runs_no_more_than_a_selection_of_over_2000)
     assert_count("passed", 2099);
     ck_assert_int_eq(count_text(read_file("ran"), "\n"), 2099);
 }
-END_TEST
 
 TEST(nunit_tests_with_odd_names_can_be_run_alone)
 {
@@ -197,7 +186,6 @@ TEST(nunit_tests_with_odd_names_can_be_run_alone)
     assert_count("passed", 6);
     ck_assert_str_eq(shell("wc -l <ran; cut -f2 ran | sort -u | wc -l")->out, "6\n6\n");
 }
-END_TEST
 
 TEST(a_retry_by_mstest_itself_is_flaky)
 {
@@ -205,7 +193,6 @@ TEST(a_retry_by_mstest_itself_is_flaky)
     ck_assert_str_eq(text_at(test_like("RetriesItself"), "verdict"), "flaky");
     assert_has(text_at(test_like("RetriesItself"), "attempts.0.error"), "planted own-retry");
 }
-END_TEST
 
 TEST_EACH(a_retry_that_the_framework_hides_is_warned_of, 2)
 {
@@ -213,7 +200,6 @@ TEST_EACH(a_retry_that_the_framework_hides_is_warned_of, 2)
     ck_assert_int_eq(times_ran("Basics.RetriesItself"), 2);
     assert_has(all_output(job), "only the last attempt of a [Retry] test");
 }
-END_TEST
 
 TEST_EACH(run_settings_reach_every_host, 2)
 {
@@ -227,7 +213,6 @@ TEST_EACH(run_settings_reach_every_host, 2)
     ck_assert_str_eq(shell("cut -f1,4 ran | sort")->out,
                      "Basics.ReadsSettings(grün)\tset\nOuter.Outside\tset\n");
 }
-END_TEST
 
 TEST(a_host_behind_a_hang_dump_controller_is_known_by_its_own_pid)
 {
@@ -236,7 +221,6 @@ TEST(a_host_behind_a_hang_dump_controller_is_known_by_its_own_pid)
     struct job *job = assert_exit(supervise(MSTEST, "", "--json --lanes 3 --filter Passes -- --hangdump"), 0);
     ck_assert_int_eq(count_events(job->out, "stall", ""), 0);
 }
-END_TEST
 
 TEST(no_host_overwrites_the_coverage_of_another)
 {
@@ -246,14 +230,12 @@ TEST(no_host_overwrites_the_coverage_of_another)
                 0);
     ck_assert_str_eq(shell("grep -l '<coverage' kept/*/all.xml | wc -l")->out, "2\n");
 }
-END_TEST
 
 TEST(a_dll_is_a_target_too)
 {
     assert_exit(ctl("run %s.dll --filter Passes --out out", real_suite("XunitV1")), 0);
     assert_count("passed", 1);
 }
-END_TEST
 
 TEST_EACH(a_host_argument_that_the_suite_does_not_know_is_explained, N_FRAMEWORKS)
 {
@@ -262,4 +244,3 @@ TEST_EACH(a_host_argument_that_the_suite_does_not_know_is_explained, N_FRAMEWORK
     assert_has(said, "Unknown option '--no-such-option'");
     assert_lacks(said, "CRASH");
 }
-END_TEST

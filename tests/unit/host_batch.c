@@ -92,14 +92,12 @@ TEST(xunit_is_asked_by_name_wherever_that_is_exact)
     ck_assert_str_eq(ask("4", PURPOSE_RETRY), "uid B.b;");
     ck_assert_str_eq(ask("6", PURPOSE_FIRST), "uid C.x*;");
 }
-END_TEST
 
 TEST(xunit_is_asked_for_most_of_a_class_by_naming_the_rest)
 {
     given(XUNIT, "A.a;A.b;-A.c;");
     ck_assert_str_eq(ask("01", PURPOSE_FIRST), "--filter-method\n\"A.*\"\n--filter-not-method\n\"A.c\"\n");
 }
-END_TEST
 
 TEST(mstest_3_is_asked_by_name_too)
 {
@@ -108,7 +106,6 @@ TEST(mstest_3_is_asked_by_name_too)
                      "--filter\n\"FullyQualifiedName=A.a|FullyQualifiedName=A.t\"\n");
     ck_assert_str_eq(ask("1", PURPOSE_RETRY), "uid A.t(1);");
 }
-END_TEST
 
 TEST(a_version_that_names_no_classes_is_one_group_and_says_so)
 {
@@ -121,7 +118,6 @@ TEST(a_version_that_names_no_classes_is_one_group_and_says_so)
     assert_has(warnings.items[0], "NUnit3TestAdapter 5.2");
     ck_assert_str_eq(ask("1", PURPOSE_RETRY), "uid 2-b;");
 }
-END_TEST
 
 TEST_EACH(tunit_tests_that_cannot_be_told_apart_keep_the_suite_in_one_host, 2)
 {
@@ -135,7 +131,6 @@ TEST_EACH(tunit_tests_that_cannot_be_told_apart_keep_the_suite_in_one_host, 2)
     ck_assert_uint_eq(suite.dependencies.count, 2);
     assert_has(warnings.items[0], "kept in one host");
 }
-END_TEST
 
 TEST(a_method_that_a_filter_cuts_is_never_named)
 {
@@ -144,7 +139,6 @@ TEST(a_method_that_a_filter_cuts_is_never_named)
     ck_assert_str_eq(ask("0", PURPOSE_SILENT), "uid A.t(1);");
     ck_assert(batch->futile);
 }
-END_TEST
 
 TEST(a_silent_row_is_reached_through_its_method)
 {
@@ -154,7 +148,6 @@ TEST(a_silent_row_is_reached_through_its_method)
     ck_assert_str_eq(report("A.t(old)", "failed"), "");
     ck_assert_str_eq(report("A.t(new 2)", "passed"), "A.t(new 1) passed;");
 }
-END_TEST
 
 TEST(a_changed_row_is_booked_on_its_likeness_and_retried_by_name)
 {
@@ -169,7 +162,6 @@ TEST(a_changed_row_is_booked_on_its_likeness_and_retried_by_name)
     ck_assert_str_eq(report("A.t(clock 10)", "passed"), "A.t(guid 5) passed;");
     ck_assert_str_eq(report("A.t(guid 3)", "failed"), "A.t(guid 5) failed;");
 }
-END_TEST
 
 TEST(a_failure_booked_on_the_wrong_row_cannot_pass_on_retry)
 {
@@ -180,7 +172,6 @@ TEST(a_failure_booked_on_the_wrong_row_cannot_pass_on_retry)
     ask("1", PURPOSE_RETRY);
     ck_assert_str_eq(report("A.t(1)", "failed"), "A.t(9) failed;");
 }
-END_TEST
 
 TEST(a_row_that_never_ends_is_closed_when_its_class_moves_on)
 {
@@ -192,7 +183,6 @@ TEST(a_row_that_never_ends_is_closed_when_its_class_moves_on)
     ck_assert_str_eq(report("A.u", "in-progress"), "A.t closed;");
     ck_assert_str_eq(report("A.u", "passed"), "A.u passed;");
 }
-END_TEST
 
 TEST(only_failures_of_other_tests_are_passed_on)
 {
@@ -202,7 +192,6 @@ TEST(only_failures_of_other_tests_are_passed_on)
     ck_assert_str_eq(report("B.b", "failed"), "stray failed;");
     ck_assert_str_eq(report("C.c(1)", "error"), "stray error;");
 }
-END_TEST
 
 TEST(nunit_gets_its_batch_inside_the_users_settings)
 {
@@ -218,7 +207,6 @@ TEST(nunit_gets_its_batch_inside_the_users_settings)
     ck_assert_int_ne(suite.tests.items[0].apart, suite.tests.items[1].apart);
     assert_has(ask("1", PURPOSE_FIRST), "(test=='A.t(2)')");
 }
-END_TEST
 
 static const struct {
     struct node node;
@@ -237,7 +225,6 @@ TEST_EACH(the_class_comes_from_the_best_source, LENGTH(identities))
     ck_assert_str_eq(identity.class_name, identities[_i].class_name);
     ck_assert_str_eq(identity.method, identities[_i].method);
 }
-END_TEST
 
 static struct arguments arguments;
 
@@ -253,7 +240,6 @@ TEST(each_host_writes_to_a_place_of_its_own)
     ck_assert_str_eq(arguments_set_outputs(&arguments.words, "/run/host-3", &arena), "/r/host-3");
     ck_assert_str_eq(arguments_value(&arguments.words, "--coverage-output"), "/c/host-3/all.xml");
 }
-END_TEST
 
 TEST(a_response_file_is_read_for_its_options)
 {
@@ -268,14 +254,13 @@ TEST(a_response_file_is_read_for_its_options)
     const char *path = arguments_value(&arguments.words, "--settings");
     ck_assert(path[0] == '/' && text_ends(path, "/x#.runsettings"));
 }
-END_TEST
 
 TEST(an_option_that_a_host_would_ignore_is_refused)
 {
-    ck_assert_int_eq(read_arguments("--treenode-filter", "/*/*/A/*"), -1);
+    const char *words[] = { "--treenode-filter", "/*/*/A/*" };
+    ck_assert_int_eq(program_check_arguments((struct string_list){ words, LENGTH(words) }, &err), -1);
     assert_has(err.text, "--treenode-filter does not work under Bobcat: use the filter setting");
 }
-END_TEST
 
 TEST(a_class_is_known_to_metadata_by_its_bare_name)
 {
@@ -284,4 +269,3 @@ TEST(a_class_is_known_to_metadata_by_its_bare_name)
     for (size_t i = 0; i < LENGTH(names); i++)
         ck_assert_str_eq(metadata_bare_name(&arena, names[i], strlen(names[i])), "Inner");
 }
-END_TEST

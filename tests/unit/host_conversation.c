@@ -6,8 +6,10 @@
 #include "proto/file.h"
 #include "proto/text.h"
 #include "tests/test.h"
+#include "tests/unit/harness_scratch.h"
 
-static char folder[] = "/tmp/bobcat-host-XXXXXX";
+USE_SCRATCH
+
 static struct event_base *base;
 static struct suite suite;
 static struct settings settings;
@@ -100,8 +102,8 @@ static void await_end(void)
 /* A text that starts with #! is the program itself, and any other is the scripted host's script. */
 static void discover(const char *text)
 {
-    static char path[sizeof folder + sizeof "/suite"];
-    snprintf(path, sizeof path, "%s/suite", folder);
+    static char *path;
+    path = path_join(NULL, "suite");
     bool scripted = !text_starts(text, "#!");
     write_text(scripted ? "suite.script" : "suite", text);
     ck_assert(!scripted || symlink(BUILD_DIR "/simhost", "suite") == 0);
@@ -127,7 +129,6 @@ static void run_first_test(const char *script)
 
 static void set_up(void)
 {
-    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
     base = event_base_new();
 }
 
@@ -135,7 +136,6 @@ static void tear_down(void)
 {
     host_drop(&host);
     program_drop(&program);
-    folder_remove(folder, &err);
 }
 
 __attribute__((constructor)) static void add_fixture(void)
@@ -169,7 +169,6 @@ TEST_EACH(a_batch_ends_as_the_host_behaves, LENGTH(runs))
     assert_has(story.bytes, runs[_i].story);
     assert_has(buffer_text(&problem), runs[_i].problem);
 }
-END_TEST
 
 static const struct {
     const char *program, *story, *problem;
@@ -195,7 +194,6 @@ TEST_EACH(a_bad_start_is_explained, LENGTH(bad_starts))
     ck_assert_str_eq(story.bytes, bad_starts[_i].story);
     assert_has(problem.bytes, bad_starts[_i].problem);
 }
-END_TEST
 
 static const struct {
     const char *package, *advice;
@@ -214,7 +212,6 @@ TEST_EACH(the_advice_is_for_the_framework_of_the_build, LENGTH(not_hosts))
     await("never ready.");
     assert_has(problem.bytes, not_hosts[_i].advice);
 }
-END_TEST
 
 TEST(discovery_fills_the_table)
 {
@@ -230,7 +227,6 @@ TEST(discovery_fills_the_table)
     host_release(host);
     await("finished.");
 }
-END_TEST
 
 TEST(a_host_can_stand_by_for_its_batch)
 {
@@ -243,7 +239,6 @@ TEST(a_host_can_stand_by_for_its_batch)
     run(1, PURPOSE_FIRST);
     await("running; Tests.b begins; Tests.b passed; answered; finished.");
 }
-END_TEST
 
 TEST(a_kill_is_no_crash)
 {
@@ -252,7 +247,6 @@ TEST(a_kill_is_no_crash)
     host_kill(host);
     await("begins; killed.");
 }
-END_TEST
 
 TEST(a_host_that_ignores_exit_keeps_its_verdicts)
 {
@@ -261,7 +255,6 @@ TEST(a_host_that_ignores_exit_keeps_its_verdicts)
     host_kill(host);
     await("Tests.a passed; answered; lingering; finished.");
 }
-END_TEST
 
 TEST(a_silent_test_is_not_asked_for_in_the_same_way_again)
 {
@@ -273,7 +266,6 @@ TEST(a_silent_test_is_not_asked_for_in_the_same_way_again)
     await_end();
     ck_assert_str_eq(story.bytes, "finished.");
 }
-END_TEST
 
 TEST(a_rebuild_is_noticed)
 {
@@ -282,4 +274,3 @@ TEST(a_rebuild_is_noticed)
     write_text("suite", "#!/bin/sh\nexit 1\n");
     ck_assert(program_rebuilt(program));
 }
-END_TEST

@@ -29,7 +29,6 @@ TEST(what_the_suite_prints_is_passed_over)
     ck_assert(suite.tests.items[0].is_explicit);
     ck_assert_str_eq(suite.tests.items[1].traits[1].value, "y");
 }
-END_TEST
 
 static const struct {
     const char *text;
@@ -46,7 +45,6 @@ TEST_EACH(a_listing_that_may_lack_a_test_is_not_used, LENGTH(spoilt))
     ck_assert(!read_listing(spoilt[_i].text, spoilt[_i].succeeded));
     ck_assert_uint_eq(suite.tests.count, 0);
 }
-END_TEST
 
 TEST(a_collection_that_cannot_be_decoded_is_still_kept_whole)
 {
@@ -56,7 +54,6 @@ TEST(a_collection_that_cannot_be_decoded_is_still_kept_whole)
     ck_assert_str_eq(suite.tests.items[0].collection, "c");
     ck_assert_ptr_eq(suite.tests.items[0].collection, suite.tests.items[1].collection);
 }
-END_TEST
 
 TEST(it_describes_tests_that_mtp_discovers_under_other_uids)
 {
@@ -71,4 +68,3 @@ TEST(it_describes_tests_that_mtp_discovers_under_other_uids)
         listing_describe(&listing, &tests[i]);
     ck_assert(tests[0].is_explicit && !tests[1].is_explicit && tests[2].is_explicit);
 }
-END_TEST

@@ -75,7 +75,6 @@ TEST_EACH(messages_survive_any_cut_and_any_order_of_keys, LENGTH(pieces))
     ck_assert_str_eq(heard.bytes,
                      "[u1 🐈\uFFFDx failed 1.5 7 A=1 A=2 p -][u2 u2 passed -1 -1 - -]<0 -><2 boom>");
 }
-END_TEST
 
 TEST(a_node_is_passed_on_before_its_frame_ends)
 {
@@ -85,7 +84,6 @@ TEST(a_node_is_passed_on_before_its_frame_ends)
     ck_assert_int_eq(feed(start, strlen(start), 4096), 0);
     assert_has(buffer_text(&heard), "[u u passed");
 }
-END_TEST
 
 /* Parsed afresh at each piece, this string would take hours. */
 TEST(a_huge_text_keeps_both_its_ends)
@@ -101,7 +99,6 @@ TEST(a_huge_text_keeps_both_its_ends)
     assert_has(heard.bytes, " cut]\n");
     assert_has(heard.bytes, "xxxtail");
 }
-END_TEST
 
 static const struct {
     const char *bytes, *complaint;
@@ -125,14 +122,12 @@ TEST_EACH(nonsense_is_refused_at_once, LENGTH(nonsense))
     ck_assert_int_eq(feed(nonsense[_i].bytes, strlen(nonsense[_i].bytes), 4096), -1);
     assert_has(err.text, nonsense[_i].complaint);
 }
-END_TEST
 
 TEST(frames_are_written_in_ascii)
 {
     frame_write(&heard, "\"ö🐈\"", strlen("\"ö🐈\""));
     ck_assert_str_eq(heard.bytes, "Content-Length: 20\r\n\r\n\"\\u00f6\\ud83d\\udc08\"");
 }
-END_TEST
 
 static int connect_to(unsigned port)
 {
@@ -160,4 +155,3 @@ TEST(only_a_live_connection_of_our_own_user_is_accepted)
     ck_assert_int_eq(port_accept(listener, &accepted, &err), 0);
     ck_assert_int_ge(accepted, 0);
 }
-END_TEST
