@@ -20,8 +20,10 @@
 #define LEAST_TEST_MS 0.01
 
 /* Work is held back only when the lanes may finish this many host starts apart, and only this part of it. */
-#define HOSTS_AT_RISK 3.0
+#define HOSTS_AT_RISK 3.25
 #define MOST_HELD 0.45
+/* Until some test's time is known, the risk itself is a guess. */
+#define HOSTS_AT_GUESSED_RISK 8.0
 
 /* Of each lane's groups, this many are dealt one by one; the smaller ones after them are poured. */
 enum { DEALT_PER_LANE = 64 };
@@ -177,6 +179,7 @@ void sizing_choose(const struct engine *engine, const struct pass *pass, candida
     /* The latest of N lanes is some sqrt(2 ln N) deviations late. */
     double risk_ms = sqrt(variance * share_ms / MAX(total_ms, LEAST_TEST_MS) * 2 * log(engine->room));
     double held_ms = MIN(risk_ms, MOST_HELD * share_ms), host_ms = engine->estimates.host_ms;
-    if (risk_ms > HOSTS_AT_RISK * host_ms && held_ms > host_ms)
+    bool guessed = !engine->estimates.any_known && engine->estimates.expected_ms == 0;
+    if (risk_ms > (guessed ? HOSTS_AT_GUESSED_RISK : HOSTS_AT_RISK) * host_ms && held_ms > host_ms)
         hold_back(engine, pass, candidates, held_ms);
 }
