@@ -31,7 +31,6 @@ struct character {
 
 struct timed_fact {
     int64_t at_ms;
-    size_t order; /* among those at the same time */
     struct fact fact;
 };
 
@@ -47,8 +46,10 @@ struct record {
     bool failed, passed, skipped; /* in a result that stands */
     bool passed_since_failing;
     bool near_trouble; /* in a host that died, or stalled */
-    bool suspected, pinned, may_repeat;
-    unsigned retries;
+    bool suspected;    /* seen running at the first death of a crash */
+    bool doubtful;     /* in flight at a cancel or an abort */
+    bool pinned, may_repeat;
+    unsigned retries, stall_kills;
     int64_t retry_delay_ms, retry_from_ms;
 
     /* In the batch that holds it. */
@@ -59,7 +60,7 @@ struct record {
 
 struct pass_record {
     struct pass_spec spec;
-    bool started, finished;
+    bool started, finished, any_pinned;
     struct record tests[SIM_MOST_TESTS];
 };
 
@@ -74,7 +75,8 @@ struct audit {
     struct pass_record passes[SIM_MOST_PASSES];
     struct host_record hosts[SIM_MOST_LANES];
     unsigned pass_count, live, room, launches, retries, stall_kills;
-    unsigned crashes, crashes_resolved;
+    VEC(unsigned) crashes; /* by number, from 1: how many hosts died with a batch */
+    unsigned crashes_resolved;
     /* By lane, and last for what the lanes share. */
     bool restarting[SIM_MOST_LANES + 1], restart_earned[SIM_MOST_LANES + 1];
     bool stopped;

@@ -54,7 +54,10 @@ static void close_batch(struct world *world, struct host_record *host, bool whol
         record->skipped |= stands && record->outcome == OUTCOME_SKIPPED;
         record->near_trouble |= died || host->stalled;
         record->pinned |= died && host->count == 1;
-        record->suspected |= died && record->flying;
+        host->pass->any_pinned |= record->pinned;
+        record->stall_kills += host->stalled && !whole && record->flying && record->stall_told &&
+                               record->outcome < OUTCOME_STALLED;
+        PROMISE(world, record->stall_kills <= 2);
         record->may_repeat =
             record->outcome < OUTCOME_STALLED &&
             (!stands || record->outcome == OUTCOME_NONE || record->outcome == OUTCOME_INTERRUPTED);
@@ -74,6 +77,19 @@ static size_t events_of(const struct step *step, enum event_type type)
     return count;
 }
 
+static void note_crash(struct world *world, struct host_record *host, const struct run_event *event,
+                       bool died)
+{
+    struct audit *audit = &world->audit;
+    bool first = event->crash > (int64_t)audit->crashes.count;
+    if (first)
+        VEC_PUSH(&audit->crashes, 0);
+    PROMISE(world, event->crash >= 1 && event->crash <= (int64_t)audit->crashes.count);
+    audit->crashes.items[event->crash - 1] += died;
+    for (size_t i = 0; first && i < host->count; i++)
+        host->pass->tests[host->tests[i]].suspected |= host->pass->tests[host->tests[i]].flying;
+}
+
 static void hear_end(struct world *world, struct host_record *host, const struct fact *fact,
                      const struct step *step)
 {
@@ -82,6 +98,9 @@ static void hear_end(struct world *world, struct host_record *host, const struct
         close_batch(world, host, fact->ending == BATCH_FINISHED, died);
         PROMISE(world, events_of(step, EVENT_CRASH) == (died || fact->ending == BATCH_NEVER_BEGAN));
     }
+    VEC_EACH (event, &step->events)
+        if (event->type == EVENT_CRASH)
+            note_crash(world, host, event, died);
     PROMISE(world, events_of(step, EVENT_LANE_FINISHED) == 1);
     host->pass = NULL;
     world->audit.live--;
@@ -158,6 +177,8 @@ static void check_settled(struct world *world, const struct run_event *event)
         struct record *record = &pass->tests[event->tests.items[i]];
         PROMISE(world, record->included && !record->settled);
         record->settled = true;
+        PROMISE(world, event->verdict != VERDICT_PASSED || !record->suspected || pass->any_pinned);
+        PROMISE(world, event->verdict >= VERDICT_INDETERMINATE || !record->doubtful);
         check_verdict(world, record, event->tests.items[i], event);
     }
 }
@@ -180,6 +201,7 @@ static void check_pass_finished(struct world *world, struct pass_record *pass)
 static void check_crash_resolved(struct world *world, const struct run_event *event)
 {
     world->audit.crashes_resolved++;
+    PROMISE(world, event->crash_cause != CRASH_VANISHED || world->audit.crashes.items[event->crash - 1] <= 1);
     if (!event->tolerated)
         return;
     PROMISE(world, event->crash_cause == CRASH_PINNED || event->crash_cause == CRASH_VANISHED);
@@ -215,13 +237,17 @@ static void check_retry(struct world *world, struct pass_record *pass, const str
     record->retry_delay_ms = (int64_t)event->delay_ms;
 }
 
-static void check_stopping(struct world *world)
+static void check_stopping(struct world *world, enum stop_cause cause)
 {
     PROMISE(world, !world->audit.stopped);
     world->audit.stopped = true;
-    for (struct host_record *host = world->audit.hosts; host < world->audit.hosts + world->lanes; host++)
-        if (host->pass)
-            close_batch(world, host, host->answered, false);
+    for (struct host_record *host = world->audit.hosts; host < world->audit.hosts + world->lanes; host++) {
+        if (!host->pass)
+            continue;
+        close_batch(world, host, host->answered, false);
+        for (size_t i = 0; i < host->count && cause != STOP_MAX_FAILURES && !host->answered; i++)
+            host->pass->tests[host->tests[i]].doubtful = host->pass->tests[host->tests[i]].flying;
+    }
 }
 
 static void check_event(struct world *world, struct pass_record *pass, const struct run_event *event)
@@ -233,8 +259,6 @@ static void check_event(struct world *world, struct pass_record *pass, const str
         check_pass_finished(world, &audit->passes[event->pass]);
     else if (event->type == EVENT_TESTS_SETTLED)
         check_settled(world, event);
-    else if (event->type == EVENT_CRASH)
-        audit->crashes = MAX(audit->crashes, (unsigned)event->crash);
     else if (event->type == EVENT_CRASH_RESOLVED)
         check_crash_resolved(world, event);
     else if (event->type == EVENT_STALL)
@@ -242,7 +266,7 @@ static void check_event(struct world *world, struct pass_record *pass, const str
     else if (event->type == EVENT_RETRY_SCHEDULED || event->type == EVENT_RETRY_REFUSED)
         check_retry(world, pass, event);
     else if (event->type == EVENT_RUN_STOPPING)
-        check_stopping(world);
+        check_stopping(world, event->stop);
 }
 
 static void check_live_host(struct world *world, const struct host_record *host)
@@ -277,5 +301,6 @@ void audit_step(struct world *world, const struct fact *fact, const struct step 
         PROMISE(world, audit->passes[i].finished || !step->done);
     }
     if (step->done)
-        PROMISE(world, audit->live == 0 && (audit->stopped || audit->crashes_resolved == audit->crashes));
+        PROMISE(world,
+                audit->live == 0 && (audit->stopped || audit->crashes_resolved == audit->crashes.count));
 }

@@ -6,20 +6,11 @@
 
 #include "proto/clock.h"
 
-static int compare_times(const void *left, const void *right)
-{
-    const struct timed_fact *a = left;
-    const struct timed_fact *b = right;
-    if (a->at_ms != b->at_ms)
-        return a->at_ms < b->at_ms ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
-}
-
 void agenda_add(struct agenda *agenda, int64_t at_ms, struct fact fact)
 {
-    VEC_PUSH(&agenda->facts, (struct timed_fact){ at_ms, agenda->facts.count, fact });
+    VEC_PUSH(&agenda->facts, (struct timed_fact){ at_ms, fact });
     for (struct timed_fact *at = VEC_LAST(&agenda->facts);
-         at > agenda->facts.items + agenda->next && compare_times(at - 1, at) > 0; at--) {
+         at > agenda->facts.items + agenda->next && at[-1].at_ms > at_ms; at--) {
         struct timed_fact later = at[-1];
         at[-1] = *at;
         *at = later;

@@ -140,6 +140,7 @@ void world_drop(struct world *world)
     for (unsigned lane = 0; lane < world->lanes; lane++)
         free(world->hosts[lane].facts.items);
     free(world->others.facts.items);
+    free(world->audit.crashes.items);
     free(world->settings.rules.items);
     free(world->settings.resources.items);
     regfree(&world->error_pattern);
