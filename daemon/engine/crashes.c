@@ -22,7 +22,8 @@ struct hunt {
     SLIST_HEAD(, death) deaths;
     unsigned death_count, open_deaths;
     id_vec suspects, pinned;
-    bool unexplained; /* some repeat of it led to no test */
+    id_vec just_finished; /* a group whose clean-up may be the cause; run again only if nothing else is */
+    bool unexplained;     /* some repeat of it led to no test */
 };
 
 static struct hunt *open_hunt(struct engine *engine, const struct pass *pass)
@@ -43,6 +44,7 @@ static void free_hunt(struct hunt *hunt)
     }
     ids_drop(&hunt->suspects);
     ids_drop(&hunt->pinned);
+    ids_drop(&hunt->just_finished);
     free(hunt);
 }
 
@@ -100,6 +102,10 @@ static void resolve(struct engine *engine, struct hunt *hunt)
     event->names = engine_list_names(engine, engine_list_tests(engine, hunt->pass, named));
     VEC_EACH (index, &hunt->suspects)
         release_suspect(engine, hunt, &hunt->pass->entries.items[*index], tolerated);
+    VEC_EACH (index, &hunt->just_finished) {
+        struct entry *entry = &hunt->pass->entries.items[*index];
+        pass_conclude(engine, hunt->pass, entry, ending_reason(entry));
+    }
     free_hunt(hunt);
 }
 
@@ -115,8 +121,13 @@ void crashes_release(struct engine *engine, struct death *death, size_t tests)
         return;
     struct hunt *hunt = death->hunt;
     hunt->unexplained |= !death->first && !death->came_back;
-    if (--hunt->open_deaths == 0)
+    if (death->first && !death->came_back && hunt->just_finished.count > 0) {
+        queue_add(engine, hunt->pass, (struct terms){ .death = death, .purpose = PURPOSE_CRASH },
+                  &hunt->just_finished);
+        hunt->just_finished.count = 0;
+    } else if (--hunt->open_deaths == 0) {
         resolve(engine, hunt);
+    }
 }
 
 static void announce(struct engine *engine, const struct engine_lane *lane, const struct hunt *hunt,
@@ -265,6 +276,25 @@ static void rerun(struct engine *engine, struct engine_lane *lane, struct hunt *
     (death->first ? rerun_by_group : rerun_smaller)(engine, lane, terms, again);
 }
 
+/* A host that dies between two groups may have died in the first one's clean-up. The rest would then run well
+ * without it, and a crash that always happens would be forgiven as a flake. */
+static void hold_just_finished(struct engine_lane *lane, struct hunt *hunt)
+{
+    if (!hunt->retries_on || hunt->death_count > 1 || lane->batch.reported == 0 || lane->flights.count > 0)
+        return;
+    VEC_EACH (index, &lane->entries)
+        if (entry_at(lane, *index)->group == lane->batch.last_group &&
+            entry_at(lane, *index)->lane == NO_LANE)
+            return;
+    VEC_EACH (index, &lane->entries) {
+        struct entry *entry = entry_at(lane, *index);
+        if (entry->group == lane->batch.last_group && !outcome_is_failure(entry->outcome)) {
+            entry->lane = NO_LANE;
+            VEC_PUSH(&hunt->just_finished, *index);
+        }
+    }
+}
+
 /* With every result in, the crash may be in any fixture's clean-up. Splitting a class would not tell. */
 static void split(struct engine *engine, struct engine_lane *lane, struct hunt *hunt, const id_vec *left)
 {
@@ -277,10 +307,12 @@ static void split(struct engine *engine, struct engine_lane *lane, struct hunt *
                 VEC_PUSH(&unfailed, *index);
         again = &unfailed;
     }
-    if (again->count == 0 || hunt->death_count >= MOST_SPLITS)
+    if (again->count == 0 || hunt->death_count >= MOST_SPLITS) {
         give_up(engine, lane, hunt, left);
-    else
-        rerun(engine, lane, hunt, again);
+        return;
+    }
+    rerun(engine, lane, hunt, again);
+    hold_just_finished(lane, hunt);
 }
 
 void crashes_host_died(struct engine *engine, struct engine_lane *lane, const struct fact *fact)

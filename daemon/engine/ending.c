@@ -2,9 +2,8 @@
 #include "daemon/engine/inside.h"
 
 static const char never_reported[] =
-    "two hosts were asked for it and ended without a result; most likely its uid changes between discovery "
-    "and "
-    "the run, as when its data comes from the clock, a GUID or the lane's environment";
+    "its host ended without a result for it; most likely its uid changes between discovery and the run, as "
+    "when its data comes from the clock, a GUID or the lane's environment";
 
 static void ask_again_for_silent(struct engine *engine, struct engine_lane *lane)
 {

@@ -1,5 +1,5 @@
 /* daemon/engine/inside.h: the state that the engine's files share, and what each does for the others.
- * A test of an open pass is always in one place: a queued item, a lane's batch, held as the suspect of a
+ * A test of an open pass is always in one place: a queued item, a lane's batch, held by the hunt for a
  * crash, or settled. */
 #pragma once
 #include <sys/param.h>
@@ -106,6 +106,7 @@ struct assignment {
     bool running, answered, ended, silence_announced;
     enum halt halt;
     size_t reported;
+    uint32_t last_group;  /* to have reported */
     double unreported_ms; /* expected of the tests without a result */
     double measured_ms;   /* taken by the others */
 };

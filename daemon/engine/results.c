@@ -31,6 +31,7 @@ static void land(struct engine_lane *lane, struct entry *entry)
 static void measure(struct engine *engine, struct engine_lane *lane, const struct entry *entry,
                     double duration_ms)
 {
+    lane->batch.last_group = entry->group;
     lane->batch.measured_ms += MAX(duration_ms, 0);
     if (entry->outcome != OUTCOME_NONE)
         return;

@@ -68,6 +68,7 @@ struct host_record {
     struct pass_record *pass; /* null when there is no host */
     uint32_t tests[SIM_MOST_TESTS];
     size_t count;
+    uint32_t last_group; /* to have reported */
     bool needs_idle_lanes, running, answered, told_to_stop, stalled, spoiled;
 };
 

@@ -26,6 +26,8 @@ static void hear_result(struct world *world, struct host_record *host, const str
 {
     struct record *record = &host->pass->tests[fact->test];
     record->flying &= fact->superseded;
+    if (!fact->superseded)
+        host->last_group = world->suite.tests.items[fact->test].group;
     if (host->spoiled) {
         if (!fact->superseded)
             record->outcome = MAX(record->outcome, OUTCOME_INTERRUPTED);
@@ -44,7 +46,7 @@ static void hear_result(struct world *world, struct host_record *host, const str
 
 static void close_batch(struct world *world, struct host_record *host, bool whole, bool died)
 {
-    bool any_left = false;
+    bool any_left = false, any_flying = false;
     for (size_t i = 0; i < host->count; i++) {
         struct record *record = &host->pass->tests[host->tests[i]];
         bool stands = whole || (!record->flying && !world->suite.tests.items[host->tests[i]].may_have_rows);
@@ -63,10 +65,14 @@ static void close_batch(struct world *world, struct host_record *host, bool whol
             (!stands || record->outcome == OUTCOME_NONE || record->outcome == OUTCOME_INTERRUPTED);
         record->retry_from_ms = world->now_ms;
         any_left |= record->outcome == OUTCOME_NONE;
+        any_flying |= record->flying;
     }
-    for (size_t i = 0; died && !any_left && i < host->count; i++)
-        host->pass->tests[host->tests[i]].may_repeat |=
-            host->pass->tests[host->tests[i]].outcome < OUTCOME_STALLED;
+    /* What has finished is run again only when a clean-up is in doubt. */
+    for (size_t i = 0; died && i < host->count; i++) {
+        struct record *record = &host->pass->tests[host->tests[i]];
+        bool last = !any_flying && world->suite.tests.items[host->tests[i]].group == host->last_group;
+        record->may_repeat |= (!any_left || last) && record->outcome < OUTCOME_STALLED;
+    }
 }
 
 static size_t events_of(const struct step *step, enum event_type type)
