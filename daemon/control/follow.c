@@ -30,15 +30,32 @@ int follow_open(struct daemon *daemon, const char *folder, struct follow *ret, s
     return 0;
 }
 
+/* The worktree's newest, if that has no record and is newer than the run in `folder`, which may be null. */
+static const struct told_run *unrecorded_last(const struct daemon *daemon, const char *worktree,
+                                              const char *folder)
+{
+    const struct told_run *told = TAILQ_FIRST(&daemon->told_runs);
+    while (told && worktree && !text_equal(told->status.worktree, worktree))
+        told = TAILQ_NEXT(told, link);
+    if (!told || told->recorded)
+        return NULL;
+    SCOPED(arena_drop) struct arena arena = { 0 };
+    struct run_status stored;
+    struct error ignored;
+    bool older = folder && status_load(&arena, folder, &stored, &ignored) == 0 &&
+                 stored.started_ms > told->status.started_ms;
+    return older ? NULL : told;
+}
+
 int follow_find(struct daemon *daemon, const char *which, const char *worktree, struct follow *ret,
                 struct error *err)
 {
     AUTO_FREE char *folder = NULL;
-    if (runs_find_folder(daemon->state_folder, which, worktree, &folder, err) == 0)
-        return follow_open(daemon, folder, ret, err);
-    const struct told_run *told = told_run_find(daemon, which);
+    runs_find_folder(daemon->state_folder, which, worktree, &folder, err);
+    const struct told_run *told =
+        runs_means_last(which) ? unrecorded_last(daemon, worktree, folder) : told_run_find(daemon, which);
     if (!told || told->recorded)
-        return -1;
+        return folder ? follow_open(daemon, folder, ret, err) : -1;
     *ret = (struct follow){ .run_id = xstrdup(told->status.run), .journal = -1, .status = -1 };
     return 0;
 }

@@ -7,8 +7,8 @@
 
 void requests_stop(struct daemon *daemon)
 {
-    daemon->stopping = true;
     runners_stop(daemon);
+    daemon->stopping = true;
     daemon_changed(daemon);
 }
 

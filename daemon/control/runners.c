@@ -223,7 +223,7 @@ void runners_stop(const struct daemon *daemon)
 {
     for (const struct runner *runner = LIST_FIRST(&daemon->runners); runner; runner = LIST_NEXT(runner, link))
         if (runner->socket >= 0)
-            kill(runner->pid, SIGTERM);
+            kill(runner->pid, daemon->stopping ? SIGUSR1 : SIGTERM);
 }
 
 size_t runners_count(const struct daemon *daemon)

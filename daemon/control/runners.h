@@ -16,7 +16,7 @@ int runners_start(const struct peer *peer, const char *request, size_t length, s
 /* Starts `bobcatd --reclaim`, and does not wait. */
 void runners_reclaim(struct daemon *daemon);
 void runners_reap(struct daemon *daemon);
-/* Asks each to cancel, report and tear down. Asked again, they hurry. */
+/* Asks each to cancel, report and tear down. Once the daemon is `stopping`, it asks them to hurry. */
 void runners_stop(const struct daemon *daemon);
 /* Those that serve a request. */
 size_t runners_count(const struct daemon *daemon);

@@ -24,13 +24,16 @@ struct watcher {
     bool signalled;
     bool behind;        /* it has news waiting for its feed to drain */
     VEC(uint64_t) seen; /* hashes of the stored runs that it has taken up, or passed over */
+    uint64_t settled;   /* the fingerprint of the latest listing that it has seen all of */
 };
 
 /* The stored runs, read at most once for all the watchers who ask. */
 struct listing {
     struct arena arena;
     string_vec folders;
+    uint64_t fingerprint;
     bool tried, failed;
+    struct error err;
 };
 
 static void listing_drop(struct listing *listing)
@@ -43,13 +46,14 @@ static void listing_read(struct listing *listing, const struct daemon *daemon)
 {
     if (listing->tried)
         return;
-    struct error ignored;
     AUTO_FREE char *runs = path_join(daemon->state_folder, RUNS_FOLDER);
-    folder_make(runs, 0700, &ignored);
+    folder_make(runs, 0700, &listing->err);
     bell_attach(daemon->bell, runs, IN_MOVED_TO);
     listing->tried = true;
     listing->failed =
-        runs_list(&listing->arena, daemon->state_folder, RUNS_READY, &listing->folders, &ignored) < 0;
+        runs_list(&listing->arena, daemon->state_folder, RUNS_READY, &listing->folders, &listing->err) < 0;
+    VEC_EACH (folder, &listing->folders)
+        listing->fingerprint = hash_bytes(listing->fingerprint, *folder, strlen(*folder));
 }
 
 static uint64_t hash_of(const char *folder)
@@ -84,7 +88,7 @@ static bool take_up(struct watcher *watcher, const char *folder)
 static void take_up_new_runs(struct watcher *watcher, struct listing *listing)
 {
     listing_read(listing, watcher->peer->daemon);
-    if (listing->failed)
+    if (listing->failed || listing->fingerprint == watcher->settled)
         return;
     __typeof__(watcher->seen) seen = { 0 };
     for (size_t i = listing->folders.count; i-- > 0;) {
@@ -94,6 +98,8 @@ static void take_up_new_runs(struct watcher *watcher, struct listing *listing)
     }
     free(watcher->seen.items);
     watcher->seen = seen;
+    if (seen.count == listing->folders.count)
+        watcher->settled = listing->fingerprint;
 }
 
 static void advance_all(struct watcher *watcher)
@@ -212,17 +218,27 @@ static struct watcher *watcher_new(struct peer *peer, enum watcher_kind kind)
     return watcher;
 }
 
+static int pass_over_ended_runs(struct watcher *watcher, struct listing *listing)
+{
+    listing_read(listing, watcher->peer->daemon);
+    VEC_EACH (folder, &listing->folders) {
+        AUTO_CLOSE int status = run_open(*folder, STATUS_FILE);
+        if (status < 0 && errno != ENOENT)
+            return error_set(&listing->err, errno, "read the run in %s", *folder);
+        if (run_holder(status) < 0)
+            VEC_PUSH(&watcher->seen, hash_of(*folder));
+    }
+    return listing->failed ? -1 : 0;
+}
+
 static void watch_all(struct peer *peer)
 {
     struct watcher *watcher = watcher_new(peer, WATCH_ALL);
     SCOPED(listing_drop) struct listing listing = { 0 };
-    listing_read(&listing, peer->daemon);
-    VEC_EACH (folder, &listing.folders) {
-        AUTO_CLOSE int status = run_open(*folder, STATUS_FILE);
-        if (run_holder(status) < 0)
-            VEC_PUSH(&watcher->seen, hash_of(*folder));
-    }
-    catch_up(watcher);
+    if (pass_over_ended_runs(watcher, &listing) < 0)
+        peer_fail(peer, EXIT_UNKNOWN, &listing.err);
+    else
+        catch_up(watcher);
 }
 
 static void watch_one(struct peer *peer, const struct request *request, enum watcher_kind kind)

@@ -61,8 +61,12 @@ static const char *find_last(struct arena *arena, const string_vec *folders, con
     const char *stored = worktree ? text_clean(arena, worktree, strlen(worktree)) : NULL;
     VEC_EACH (folder, folders) {
         struct run_status status;
-        if (status_load(arena, *folder, &status, err) == 0 &&
-            (!stored || text_equal(status.worktree, stored)))
+        errno = 0;
+        bool readable = status_load(arena, *folder, &status, err) == 0;
+        /* It may be the one, and an older run's verdict must not stand in for it. */
+        if (!readable && errno != ENOENT)
+            return NULL;
+        if (readable && (!stored || text_equal(status.worktree, stored)))
             return *folder;
     }
     error_write(err, 0, "no run has been recorded in %s", worktree ? worktree : "this state folder");
@@ -87,6 +91,11 @@ static const char *find_prefix(const string_vec *folders, const char *prefix, st
     return found;
 }
 
+bool runs_means_last(const char *which)
+{
+    return strcasecmp(which, "last") == 0;
+}
+
 int runs_find_folder(const char *state_folder, const char *which, const char *worktree, char **ret,
                      struct error *err)
 {
@@ -94,8 +103,8 @@ int runs_find_folder(const char *state_folder, const char *which, const char *wo
     string_vec folders = { 0 };
     if (runs_list(&arena, state_folder, RUNS_READY, &folders, err) < 0)
         return -1;
-    const char *found = strcasecmp(which, "last") == 0 ? find_last(&arena, &folders, worktree, err)
-                                                       : find_prefix(&folders, which, err);
+    const char *found = runs_means_last(which) ? find_last(&arena, &folders, worktree, err)
+                                               : find_prefix(&folders, which, err);
     free(folders.items);
     if (!found)
         return -1;

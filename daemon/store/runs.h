@@ -20,6 +20,7 @@ int runs_list(struct arena *arena, const char *state_folder, enum runs_wanted wa
 char *runs_new_folder(const char *state_folder, const char *run_id);
 /* Points into `folder`. */
 const char *run_id_of(const char *folder);
+bool runs_means_last(const char *which);
 /* `which` is an id, a unique prefix, or "last", the worktree's newest. The caller frees the path. */
 int runs_find_folder(const char *state_folder, const char *which, const char *worktree, char **ret,
                      struct error *err);

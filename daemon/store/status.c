@@ -37,9 +37,10 @@ bool status_is_live(const struct run_status *status)
     return status->state < RUN_FINISHED;
 }
 
+/* Its first line. */
 static const char *keep(struct arena *arena, const char *text)
 {
-    return text ? arena_strndup(arena, text, text_cut(text, strlen(text), TEXT_MOST_BYTES)) : NULL;
+    return text ? arena_strndup(arena, text, text_cut(text, strcspn(text, "\n"), TEXT_MOST_BYTES)) : NULL;
 }
 
 static struct lane_status describe_lane(const struct result *result, size_t number)

@@ -50,11 +50,11 @@ TEST(racing_clients_share_one_daemon)
 TEST(an_idle_daemon_leaves_but_a_busy_one_stays)
 {
     sim("suite", "test a: wait go\n");
-    struct job *daemon = daemon_start("--idle-exit 1");
+    struct job *daemon = daemon_start("--idle-exit 2");
     int visitor = raw_open(HELLO REQUEST("watch"));
     const char *id = run_detached("./suite");
     close(visitor);
-    assert_exit(shell("sleep 1.3"), 0);
+    assert_exit(shell("sleep 2.3"), 0);
     ck_assert(!refresh(daemon)->ended);
     write_file("go", "");
     assert_exit(daemon, 0);
@@ -64,11 +64,11 @@ TEST(an_idle_daemon_leaves_but_a_busy_one_stays)
 
 TEST(a_daemon_that_is_leaving_serves_whoever_had_connected)
 {
-    struct job *daemon = daemon_start("--idle-exit 1");
+    struct job *daemon = daemon_start("--idle-exit 2");
     AWAIT(strstr(read_file(printed("/proc/%d/stat", daemon->pid)), ") S ") || daemon->ended);
     kill(daemon->pid, SIGSTOP);
     int early = raw_open(HELLO REQUEST("status"));
-    assert_exit(shell("sleep 1.1"), 0);
+    assert_exit(shell("sleep 2.1"), 0);
     kill(daemon->pid, SIGCONT);
     assert_has(raw_answer(early), "\"exitCode\":0");
     assert_exit(daemon, 0);
@@ -258,6 +258,18 @@ TEST_EACH(stopping_the_daemon_ends_runs_with_reports, 2)
     assert_exit(daemon, 0);
     assert_has(raw_answer(silent), "shut down");
     ck_assert_int_eq(count_events(assert_exit(watcher, 2)->out, "run_finished", ""), 1);
+    assert_partial_report(run.job, "shutting down");
+}
+
+TEST(a_second_signal_cuts_the_teardown_short)
+{
+    write_config("{'teardown': 'touch begun; sleep 1000'}");
+    struct job *daemon = daemon_start("");
+    struct started_run run = start_hanging();
+    kill(daemon->pid, SIGTERM);
+    await_file("begun");
+    kill(daemon->pid, SIGTERM);
+    assert_exit(daemon, 0);
     assert_partial_report(run.job, "shutting down");
 }
 

@@ -252,3 +252,17 @@ TEST_EACH(runs_take_turns_and_can_be_found_with_nowhere_to_write, 2)
     ck_assert_int_eq(count_events(assert_exit(ctl("watch --json %s", waiter.id), 0)->out, "gap", ""), 1);
     unmount_private(state);
 }
+
+TEST(last_is_not_an_older_run_when_the_newest_found_no_room)
+{
+    if (!have_root("a full disk"))
+        return;
+    mount_private(getenv("BOBCAT_STATE_DIR"), "size=256k,mode=0700");
+    sim("suite", "test a: after 1 fail no\n");
+    assert_exit(ctl("run ./suite"), 0);
+    assert_no_process_left();
+    fill_disk();
+    assert_exit(ctl("run ./suite"), 1);
+    assert_exit(ctl("watch last"), 1);
+    unmount_private(getenv("BOBCAT_STATE_DIR"));
+}

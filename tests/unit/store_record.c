@@ -164,6 +164,7 @@ TEST(another_format_is_named_and_not_read)
     overwrite(folder, STATUS_FILE, "{\"format\":1,\"ru");
     ck_assert_int_eq(status_load(&arena, folder, &status, &err), -1);
     assert_has(err.text, "damaged");
+    assert_has(find("last", "/"), "damaged");
 }
 
 TEST(pruning_goes_by_count_and_by_size_and_spares_the_latest)
