@@ -91,6 +91,13 @@ struct place {
     struct sockaddr_un address;
 };
 
+static int descriptor_move(int *fd)
+{
+    int moved = *fd;
+    *fd = -1;
+    return moved;
+}
+
 static void place_drop(struct place *place)
 {
     descriptor_drop(&place->folder);
@@ -129,8 +136,7 @@ static int place_connect(const struct place *place, int *ret, struct error *err)
     if (!peer_is_this_user(fd))
         return error_set(err, 0, "another user is listening on %s; set BOBCAT_SOCKET to use another socket",
                          place->path);
-    *ret = fd;
-    fd = -1;
+    *ret = descriptor_move(&fd);
     return 0;
 }
 
@@ -146,9 +152,7 @@ static int place_bind(const struct place *place, struct error *err)
         bind(fd, (const struct sockaddr *)&place->address, sizeof place->address) < 0 ||
         listen(fd, SOMAXCONN) < 0)
         return error_set(err, errno, "listen on %s", place->path);
-    int listener = fd;
-    fd = -1;
-    return listener;
+    return descriptor_move(&fd);
 }
 
 /* Sets one of the two. The folder's lock, held until place_drop, makes looking and binding one step. */
@@ -177,8 +181,7 @@ int places_connect(const char *path, int *ret, int *ret_listener, struct error *
         return -1;
     if (*ret < 0)
         return error_set(err, 0, "%s was removed as soon as it was made", path);
-    *ret_listener = listener;
-    listener = -1;
+    *ret_listener = descriptor_move(&listener);
     return 0;
 }
 

@@ -21,12 +21,13 @@ static int open_watched(struct daemon *daemon, const char *folder, const char *f
 
 int follow_open(struct daemon *daemon, const char *folder, struct follow *ret, struct error *err)
 {
-    AUTO_CLOSE int journal = open_watched(daemon, folder, JOURNAL_FILE, IN_MODIFY);
+    int journal = open_watched(daemon, folder, JOURNAL_FILE, IN_MODIFY);
     int status = journal < 0 ? -1 : open_watched(daemon, folder, STATUS_FILE, IN_CLOSE_WRITE);
-    if (status < 0)
+    if (status < 0) {
+        descriptor_drop(&journal);
         return error_set(err, errno, "read the run in %s", folder);
+    }
     *ret = (struct follow){ .run_id = xstrdup(run_id_of(folder)), .journal = journal, .status = status };
-    journal = -1;
     return 0;
 }
 

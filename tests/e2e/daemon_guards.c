@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "daemon/process/procfs.h"
+#include "proto/places.h"
 #include "tests/e2e/harness_daemon.h"
 
 enum { STRANGER = 65534 };
@@ -131,7 +132,7 @@ TEST_EACH(a_stranger_can_read_nothing_in_the_state_folder, 2)
 {
     if (!admit_stranger())
         return;
-    const char *state = getenv("BOBCAT_STATE_DIR");
+    AUTO_FREE char *state = places_state();
     if (_i == 1)
         ck_assert_int_eq(mkdir(state, 0755), 0);
     sim("suite", "test a: print hello; fail no\n");

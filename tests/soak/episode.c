@@ -191,8 +191,9 @@ static bool start(struct episode *episode, const char *lock)
 
 TEST(a_run_tells_the_truth)
 {
-    ck_assert_msg(getenv("SOAK_HOME") && getenv("SOAK_SEED"), "run `make soak`");
-    srandom((unsigned)strtoul(getenv("SOAK_SEED"), NULL, 10));
+    const char *seed = getenv("SOAK_SEED");
+    ck_assert_msg(getenv("SOAK_HOME") && seed, "run `make soak`");
+    srandom((unsigned)strtoul(seed, NULL, 10));
     setenv("BOBCAT_SOCKET", printed("%s/.harness/run/socket", getenv("SOAK_HOME")), 1);
     struct episode episode = { .has_failure = one_in(3),
                                .has_container = getenv("SOAK_CONTAINERS") && one_in(12) };
