@@ -214,7 +214,7 @@ TEST(a_daemon_out_of_descriptors_says_so_and_recovers)
     ck_assert_int_eq(prlimit(pid, RLIMIT_NOFILE, &(struct rlimit){ LIMIT, LIMIT }, NULL), 0);
     int sockets[LIMIT];
     for (size_t i = 0; i < LIMIT; i++)
-        sockets[i] = raw_open(HELLO REQUEST("watch"));
+        sockets[i] = raw_open(HELLO);
     assert_has(assert_exit(ctl("status"), 2)->err, "files");
     for (size_t i = 0; i < LIMIT; i++)
         close(sockets[i]);
