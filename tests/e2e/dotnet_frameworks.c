@@ -47,16 +47,11 @@ static void assert_same_as(const struct job *plain, struct job *ours)
 
 TEST_EACH(one_lane_and_three_agree_with_a_plain_run, N_FRAMEWORKS)
 {
-    struct job *plain = run_plainly(_i, "failures", "");
+    struct job *plain = run_plainly(FRAMEWORK, "failures", "");
     ck_assert_str_eq(plain_methods(plain, "failed"), "Asserts\nFolded\nTimesOut\nVolatile\n");
-    assert_same_as(plain, supervise(_i, "failures", ""));
-    ck_assert_str_eq(shell("cut -f2 ran | sort -u | wc -l")->out, "1\n");
-    assert_count("failed", 4);
-    ck_assert_str_eq(text_at(test_like("guid"), "verdict"), "failed");
-    ck_assert_str_eq(text_at(test_like("Größe 日本語 🐈"), "class"), "Suite.Basics");
-    ck_assert_str_eq(text_at(test_like("Inside"), "class"), "Suite.Outer+Inner");
 
-    assert_same_as(plain, supervise(_i, "failures", "--lanes 3 --env 'SUITE_DATABASE=db{lane}'"));
+    /* First, since with history such quick tests need not be spread. */
+    assert_same_as(plain, supervise(FRAMEWORK, "failures", "--lanes 3 --env 'SUITE_DATABASE=db{lane}'"));
     assert_count("failed", 4);
     ck_assert_str_eq(shell("cut -f3,4 ran | grep -v '^\\([012]\\).db\\1$'")->out, "");
     ck_assert_int_gt(count_text(shell("cut -f3 ran | sort -u")->out, "\n"), 1);
@@ -64,6 +59,13 @@ TEST_EACH(one_lane_and_three_agree_with_a_plain_run, N_FRAMEWORKS)
     ck_assert_str_eq(
         shell("grep -Ev '^(Regions|Boxes)' ran | sed 's/[.][^\t]*//' | cut -f1,2" AMBIGUOUS)->out, "");
     ck_assert_str_eq(shell("cut -f2,3 ran" AMBIGUOUS)->out, "");
+
+    assert_same_as(plain, supervise(FRAMEWORK, "failures", ""));
+    ck_assert_str_eq(shell("cut -f2 ran | sort -u | wc -l")->out, "1\n");
+    assert_count("failed", 4);
+    ck_assert_str_eq(text_at(test_like("guid"), "verdict"), "failed");
+    ck_assert_str_eq(text_at(test_like("Größe 日本語 🐈"), "class"), "Suite.Basics");
+    ck_assert_str_eq(text_at(test_like("Inside"), "class"), "Suite.Outer+Inner");
 }
 
 static const struct {
@@ -123,47 +125,50 @@ static const char *const fixture_faults[] = { "class-setup", "class-cleanup", "a
 
 TEST_EACH(a_failing_fixture_ends_the_run_as_it_ends_a_plain_one, N_FRAMEWORKS *LENGTH(fixture_faults))
 {
-    enum framework framework = _i % N_FRAMEWORKS;
     const char *fault = fixture_faults[_i / N_FRAMEWORKS];
-    bool plainly_green = run_plainly(framework, fault, "")->exit_code == 0;
-    ck_assert(plainly_green == (framework == NUNIT && strstr(fault, "cleanup")));
-    struct job *job = assert_exit(supervise(framework, fault, "--filter 'Fixtures|Passes'"), !plainly_green);
+    bool plainly_green = run_plainly(FRAMEWORK, fault, "")->exit_code == 0;
+    ck_assert(plainly_green == (FRAMEWORK == NUNIT && strstr(fault, "cleanup")));
+    struct job *job = assert_exit(supervise(FRAMEWORK, fault, "--filter 'Fixtures|Passes'"), !plainly_green);
     assert_has(all_output(job), printed("planted %s", fault));
     assert_count("indeterminate", 0);
 }
 
+/* Of a job that was given --json, and passed. */
+static int64_t groups_of(struct job *job)
+{
+    return int_at(find_event(assert_exit(job, 0)->out, "tests_planned", ""), "groups");
+}
+
 TEST_EACH(xunit_collections_stay_whole_unless_split_by_class, XUNIT_V1 + 1)
 {
-    const char *some = "--lanes 4 --filter 'Orders|Refunds|Picking|Packing'";
-    assert_exit(supervise(_i, "", some), 0);
+    const char *some = "--json --lanes 4 --filter 'Orders|Refunds|Picking|Packing'";
+    ck_assert_int_eq(groups_of(supervise(FRAMEWORK, "", some)), 2);
     ck_assert_int_eq(host_of("Orders.Places"), host_of("Refunds.Returns"));
     ck_assert_int_eq(host_of("Picking.Picks"), host_of("Packing.Packs"));
-    ck_assert_int_ne(host_of("Orders.Places"), host_of("Picking.Picks"));
-    assert_exit(supervise(_i, "", printed("%s --group-by class", some)), 0);
-    ck_assert_int_ne(host_of("Orders.Places"), host_of("Refunds.Returns"));
+    ck_assert_int_eq(groups_of(supervise(FRAMEWORK, "", printed("%s --group-by class", some))), 4);
 }
 
 TEST_EACH(an_xunit_collection_that_is_not_parallel_has_the_lanes_to_itself, XUNIT_V1 + 1)
 {
-    struct job *job = assert_exit(supervise(_i, "", "--lanes 2 --json --filter 'Migrations|Outer'"), 0);
+    struct job *job =
+        assert_exit(supervise(FRAMEWORK, "", "--lanes 2 --json --filter 'Migrations|Outer'"), 0);
     ck_assert_int_eq(length_at(find_event(job->out, "lane_started", "\"exclusive\""), "tests"), 1);
     ck_assert_int_ne(host_of("Migrations.Migrates"), host_of("Outer.Outside"));
 }
 
 TEST(an_assembly_wide_xunit_collection_is_split_by_class)
 {
-    struct job *job =
-        assert_exit(ctl("run %s --json --lanes 2 --filter 'Starts_empty|address'", real_suite("Demo")), 0);
-    ck_assert_int_eq(int_at(find_event(job->out, "tests_planned", ""), "groups"), 2);
+    ck_assert_int_eq(
+        groups_of(ctl("run %s --json --lanes 2 --filter 'Starts_empty|address'", real_suite("Demo"))), 2);
 }
 
 TEST(tunit_dependants_stay_with_their_dependencies)
 {
-    assert_exit(supervise(TUNIT, "", "--lanes 4 --filter 'Orders|Refunds|Picking|Packing'"), 0);
+    ck_assert_int_eq(
+        groups_of(supervise(TUNIT, "", "--json --lanes 4 --filter 'Orders|Refunds|Picking|Packing'")), 2);
     ck_assert_int_eq(count_text(read_file("ran"), "\n"), 4);
     ck_assert_int_eq(host_of("Orders.Places"), host_of("Refunds.Returns"));
     ck_assert_int_eq(host_of("Picking.Picks"), host_of("Packing.Packs"));
-    ck_assert_int_ne(host_of("Orders.Places"), host_of("Picking.Picks"));
     assert_count("passed", 4);
 }
 
@@ -224,10 +229,12 @@ TEST(a_host_behind_a_hang_dump_controller_is_known_by_its_own_pid)
 
 TEST(no_host_overwrites_the_coverage_of_another)
 {
-    assert_exit(supervise(MSTEST, "",
-                          "--lanes 2 --filter 'Passes|Outside' -- --results-directory kept --coverage "
-                          "--coverage-output-format cobertura --coverage-output all.xml"),
-                0);
+    assert_exit(
+        supervise(
+            MSTEST, "",
+            "--lanes 2 --filter 'Passes|Outside' --isolate Passes -- --results-directory kept --coverage "
+            "--coverage-output-format cobertura --coverage-output all.xml"),
+        0);
     ck_assert_str_eq(shell("grep -l '<coverage' kept/*/all.xml | wc -l")->out, "2\n");
 }
 
@@ -239,7 +246,7 @@ TEST(a_dll_is_a_target_too)
 
 TEST_EACH(a_host_argument_that_the_suite_does_not_know_is_explained, N_FRAMEWORKS)
 {
-    const char *said = all_output(assert_exit(supervise(_i, "", "-- --no-such-option"), 2));
+    const char *said = all_output(assert_exit(supervise(FRAMEWORK, "", "-- --no-such-option"), 2));
     assert_has(said, "does not accept the host arguments");
     assert_has(said, "Unknown option '--no-such-option'");
     assert_lacks(said, "CRASH");

@@ -4,6 +4,9 @@
 
 enum framework { XUNIT, XUNIT_V1, MSTEST, NUNIT, TUNIT, N_FRAMEWORKS };
 
+/* In a TEST_EACH over the frameworks. */
+#define FRAMEWORK ((enum framework)(_i % N_FRAMEWORKS))
+
 /* `bobcatctl run` on a suite with these faults (see Shared/Probe.cs). The record is "ran", and the report is
  * in "out"; both start afresh. */
 struct job *supervise(enum framework framework, const char *faults, const char *arguments);
