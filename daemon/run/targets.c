@@ -24,27 +24,57 @@ int targets_open(struct targets *targets, struct session *session, struct error 
 
 bool targets_remain(const struct targets *targets)
 {
-    return targets->taken < targets->executables.count || targets->resolved < targets->count;
+    return targets->taken < targets->runs.count || targets->resolved < targets->count;
 }
 
-static void resolve(struct targets *targets, const struct target *target)
+static executable_vec resolve(struct session *session, const char *path, const struct settings *settings)
 {
-    struct session *session = targets->session;
-    struct project_context context = { session->base, &target->settings, environ, &session->cancelled,
+    struct project_context context = { session->base, settings, environ, &session->cancelled,
                                        &session->arena };
+    executable_vec found = { 0 };
     struct error err;
-    targets->executables.count = targets->taken = 0;
-    if (project_resolve(&context, target->path, &targets->executables, &err) < 0)
-        VEC_PUSH(&targets->executables,
-                 (struct executable){ .suite = basename(target->path),
-                                      .problem = arena_strdup(&session->arena, err.text) });
+    if (project_resolve(&context, path, &found, &err) < 0)
+        VEC_PUSH(&found, (struct executable){ .suite = basename(path),
+                                              .problem = arena_strdup(&session->arena, err.text) });
+    return found;
 }
 
-static const char *as_typed(const struct session *session, const char *path)
+static const char *as_typed(const struct session *session, const struct executable *executable)
 {
-    size_t length = strlen(session->request.folder);
-    return path && text_starts(path, session->request.folder) && path[length] == '/' ? path + length + 1
-                                                                                     : path;
+    const char *path = executable->project ? executable->project : executable->path;
+    const char *folder = session->request.folder;
+    return path && text_starts(path, folder) && path[strlen(folder)] == '/' ? path + strlen(folder) + 1
+                                                                            : path;
+}
+
+/* `name` may be null. */
+static void add_run(struct targets *targets, struct executable executable, const struct settings *settings,
+                    const char *name)
+{
+    if (name)
+        executable.suite = name;
+    VEC_PUSH(&targets->runs,
+             (struct run_spec){ .executable = executable,
+                                .settings = settings,
+                                .typed = name ? name : as_typed(targets->session, &executable) });
+}
+
+static bool build_alike(const struct settings *a, const struct settings *b)
+{
+    return text_equal(a->configuration, b->configuration) && text_equal(a->framework, b->framework) &&
+           a->no_build == b->no_build;
+}
+
+/* The solution's settings found another build of it than the suite's own will make. */
+static void add_named_project(struct targets *targets, const struct executable *member,
+                              const struct target *named)
+{
+    executable_vec found = resolve(targets->session, member->project, &named->settings);
+    VEC_EACH (executable, &found) {
+        executable->solution = member->solution;
+        add_run(targets, *executable, &named->settings, named->name);
+    }
+    free(found.items);
 }
 
 /* A name stands for the suite only where its target holds no other. */
@@ -56,32 +86,34 @@ static bool holds_one_suite(const executable_vec *executables)
     return true;
 }
 
+static void add_target(struct targets *targets, const struct target *target)
+{
+    executable_vec found = resolve(targets->session, target->path, &target->settings);
+    const char *name = holds_one_suite(&found) ? target->name : NULL;
+    VEC_EACH (executable, &found) {
+        const struct target *named =
+            executable->project && !name ? config_named_suite(targets->config, executable->project) : NULL;
+        if (!named)
+            add_run(targets, *executable, &target->settings, name);
+        else if (build_alike(&named->settings, &target->settings))
+            add_run(targets, *executable, &named->settings, named->name);
+        else if (executable == found.items || !text_equal(executable->project, executable[-1].project))
+            add_named_project(targets, executable, named);
+    }
+    free(found.items);
+}
+
 struct run_spec targets_next(struct targets *targets)
 {
-    if (targets->taken == targets->executables.count)
-        resolve(targets, &targets->all[targets->resolved++]);
-    const struct target *target = &targets->all[targets->resolved - 1];
-    struct executable executable = targets->executables.items[targets->taken++];
-    const char *name = holds_one_suite(&targets->executables) ? target->name : NULL;
-    const struct target *named =
-        executable.project ? config_named_suite(targets->config, executable.project) : NULL;
-    if (named && !name) {
-        target = named;
-        name = named->name;
-    }
-    if (name)
-        executable.suite = name;
-    return (struct run_spec){
-        .executable = executable,
-        .settings = &target->settings,
-        .typed = name ? name
-                      : as_typed(targets->session, executable.project ? executable.project : executable.path),
-        .empty_allowed = targets->selected_any || targets_remain(targets),
-    };
+    if (targets->taken == targets->runs.count)
+        add_target(targets, &targets->all[targets->resolved++]);
+    struct run_spec spec = targets->runs.items[targets->taken++];
+    spec.empty_allowed = targets->selected_any || targets_remain(targets);
+    return spec;
 }
 
 void targets_drop(struct targets *targets)
 {
-    free(targets->executables.items);
+    free(targets->runs.items);
     config_drop(&targets->config);
 }

@@ -8,7 +8,7 @@ struct targets {
     struct config *config;
     const struct target *all;
     size_t count, resolved;
-    executable_vec executables; /* of the target resolved last */
+    VEC(struct run_spec) runs; /* of the targets resolved so far */
     size_t taken;
     bool selected_any; /* for the caller to keep up */
 };

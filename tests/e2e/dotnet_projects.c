@@ -98,3 +98,12 @@ TEST(a_project_needs_no_app_host)
     assert_exit(ctl("run --out out"), 0);
     assert_count("passed", 1);
 }
+
+TEST(a_named_suite_inside_a_solution_is_built_and_run_in_its_own_configuration)
+{
+    project("Own", "Own", NET10 EXE, XUNIT, fact("#if DEBUG\nXunit.Assert.Fail(\"a debug build\");\n#endif"));
+    write_file("All.slnx", "<Solution><Project Path='Own/Own.csproj'/></Solution>");
+    write_config("{'suites': {'own': {'target': 'Own', 'configuration': 'Release'}}}");
+    assert_exit(ctl("run All.slnx --out out"), 0);
+    ck_assert_int_eq(int_at(report_of("own"), "counts.passed"), 1);
+}
