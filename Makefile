@@ -52,7 +52,7 @@ $(PROGRAMS):
 	@$(LINK) -o $@ $^ $(LDLIBS)
 
 PACKAGES := build-essential pkg-config libevent-dev libyajl-dev libsystemd-dev check \
-    clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc libxml2-utils zsh iproute2 systemd git
+    clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc libxml2-utils zsh tmux iproute2 curl systemd git $(EXTRA_PACKAGES)
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 
 setup:
