@@ -91,16 +91,7 @@ static void announce(struct run *run, const char *split)
             in_run[test->group] = true;
             run->groups++;
         }
-        run_emit(run, (struct run_event){ .type = EVENT_TEST_DISCOVERED,
-                                          .test = test - suite->tests.items,
-                                          .name = test->name,
-                                          .uid = test->uid,
-                                          .class_name = test->class_name,
-                                          .group = test->group == NO_ID ? UNMEASURED : (int64_t)test->group,
-                                          .file = test->file,
-                                          .line = test->line,
-                                          .quarantined = test->quarantined,
-                                          .excluded = test->excluded });
+        run_emit(run, result_discovered_event(test, (uint32_t)(test - suite->tests.items)));
     }
     run_emit(run, (struct run_event){ .type = EVENT_TESTS_PLANNED,
                                       .count = (int64_t)run->selected,
