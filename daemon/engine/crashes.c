@@ -138,7 +138,7 @@ static void announce(struct engine *engine, const struct engine_lane *lane, cons
     event->exit_code = fact->exit_code;
     event->signal = fact->signal > 0 ? fact->signal : UNMEASURED;
     event->out_of_memory = fact->out_of_memory;
-    event->output = fact->output && *fact->output ? fact->output : fact->reason;
+    event->output = fact->ending == BATCH_NEVER_BEGAN && fact->reason ? fact->reason : fact->output;
     event->names = engine_list_names(engine, engine_list_tests(engine, lane->batch.pass, left));
 }
 
@@ -159,8 +159,8 @@ void crashes_false_start(struct engine *engine, const struct engine_lane *lane, 
         return;
     stop_run(engine, STOP_ABORTED,
              arena_printf(&engine->scratch,
-                          "%d hosts in a row ended before they could run a test; the last with %s",
-                          MOST_FALSE_STARTS, describe(engine, fact)));
+                          "%d hosts in a row ended before they could run a test. The last: %s",
+                          MOST_FALSE_STARTS, fact->reason ? fact->reason : describe(engine, fact)));
 }
 
 void crashes_host_began(struct engine *engine)

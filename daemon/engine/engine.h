@@ -97,7 +97,7 @@ struct engine;
 
 struct engine *engine_new(const struct engine_setup *setup);
 /* Returns the pass's number. Passes share the lanes, the earlier first; work starts at the next step. */
-uint32_t engine_add_pass(struct engine *engine, const struct pass_spec *pass);
+uint32_t engine_add_pass(struct engine *engine, const struct pass_spec *spec);
 /* Whenever the run stops early, by FACT_STOP or by the engine's own decision, that one step has run_stopping,
  * a verdict for every test still open, and an order to stop each host: reports can be written at once. */
 const struct step *engine_step(struct engine *engine, const struct fact *fact, int64_t now_ms);

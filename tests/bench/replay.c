@@ -1,5 +1,6 @@
 #include "tests/bench/replay.h"
 
+#include <assert.h>
 #include <math.h>
 #include <sys/param.h>
 
@@ -70,7 +71,7 @@ static void start_host(struct replay *replay, const struct order *order)
 
 static struct fact next_fact(struct replay *replay)
 {
-    struct forecast *soonest = replay->lanes;
+    struct forecast *soonest = NULL;
     replay->now_ms = INFINITY;
     for (struct forecast *lane = replay->lanes; lane < replay->lanes + replay->suite->lanes; lane++) {
         if (lane->next < lane->facts.count && lane->facts.items[lane->next].at_ms < replay->now_ms) {
@@ -78,6 +79,7 @@ static struct fact next_fact(struct replay *replay)
             soonest = lane;
         }
     }
+    assert(soonest);
     struct fact fact = soonest->facts.items[soonest->next++].fact;
     fact.lane = (int)(soonest - replay->lanes);
     return fact;
