@@ -43,9 +43,9 @@ static void write_suite(const struct episode *episode, const char *lock)
                 "class C\ntest slow: sleep %ldms\ntest %s\ntests 30\n",
                 random() % 500, alone, random() % 500,
                 episode->has_failure ? "fails: fail always" : "passes"));
-    write_config(episode->has_container
-                     ? "{'resources': {'cache': {'image': 'redis:7', 'ready': {'exec': 'redis-cli ping'}}}}"
-                     : "{}");
+    write_config(episode->has_container ? "{'resources': {'cache': {'image': 'redis:7', 'ready-timeout': "
+                                          "'45s', 'ready': {'exec': 'redis-cli ping'}}}}"
+                                        : "{}");
 }
 
 /* Whatever it is now, a process that works in this scratch folder is this episode's own. */
