@@ -113,20 +113,12 @@ TEST(a_dozen_crashing_tests_leave_their_neighbours_real_verdicts)
 {
     SCOPED(buffer_drop) struct buffer script = { 0 };
     buffer_printf(&script, "class A\n");
-    for (int i = 0; i < 60; i++)
-        buffer_printf(&script, "test t%d%s\n", i, i % 5 == 2 ? ": crash" : "");
+    for (int i = 0; i < 36; i++)
+        buffer_printf(&script, "test t%d%s\n", i, i % 3 == 1 ? ": crash" : "");
     sim("suite", buffer_text(&script));
     assert_exit(ctl(RUN "--lanes 2"), 2);
     assert_count("indeterminate", 12);
-    assert_count("passed", 48);
-}
-
-TEST(launches_are_bounded_when_everything_crashes)
-{
-    sim("suite", "classes 20 50\non run: exit 9\n");
-    assert_exit(ctl(RUN "--lanes 2"), 2);
-    assert_count("indeterminate", 1000);
-    ck_assert_int_lt(hosts_asked(), 300);
+    assert_count("passed", 24);
 }
 
 TEST(a_quarantined_test_may_kill_its_host)

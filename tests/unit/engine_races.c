@@ -28,7 +28,7 @@ static void say(const char *word, struct id_list tests)
 {
     buffer_printf(&said, "%s%s%s", said.length ? "; " : "", word, tests.count ? " " : "");
     for (size_t i = 0; i < tests.count; i++)
-        buffer_printf(&said, "%c", 'a' + tests.items[i]);
+        buffer_printf(&said, "%c", 'a' + tests.items[i] % 26);
 }
 
 static void say_event(const struct run_event *event)
@@ -81,7 +81,7 @@ static void given(const char *classes)
 
 static const char *begin(unsigned lanes)
 {
-    uint32_t ids[26];
+    AUTO_FREE uint32_t *ids = xcalloc(suite.tests.count, sizeof *ids);
     for (uint32_t id = 0; id < suite.tests.count; id++)
         ids[id] = id;
     groups_assign(&suite, &settings);
@@ -206,6 +206,18 @@ TEST(pinning_one_test_does_not_excuse_a_crash_that_fits_none)
     ck_assert_str_eq(ends(0, BATCH_DIED), "crash; start b @0");
     ck_assert_str_eq(passes_all(0, "b"), "passed b; start c @0");
     ck_assert_str_eq(passes_all(0, "c"), "unexplained; passed c; indeterminate a; done");
+}
+
+TEST(launches_are_bounded_when_every_host_dies)
+{
+    char many[1001] = { 0 };
+    given(memset(many, 'a', sizeof many - 1));
+    begin(1);
+    int deaths = 1;
+    for (; !strstr(ends(0, BATCH_DIED), "done"); deaths++)
+        assert_lacks(buffer_text(&said), "passed");
+    assert_has(buffer_text(&said), "unexplained");
+    ck_assert_int_le(deaths, 200);
 }
 
 TEST(failures_from_before_a_restart_ask_for_no_other)
