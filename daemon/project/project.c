@@ -6,6 +6,7 @@
 #include "daemon/project/judge.h"
 #include "daemon/project/target.h"
 #include "proto/file.h"
+#include "proto/json_tree.h"
 #include "proto/text.h"
 
 static const char *stem_of(struct arena *arena, const char *path)
@@ -13,6 +14,19 @@ static const char *stem_of(struct arena *arena, const char *path)
     const char *name = basename(path);
     bool has_extension = text_ends(name, ".dll") || target_kind_of(name) != TARGET_PROGRAM;
     return text_clean(arena, name, has_extension ? (size_t)(strrchr(name, '.') - name) : strlen(name));
+}
+
+static const char *framework_built_for(struct arena *arena, const char *program)
+{
+    int length = (int)(strlen(program) - (text_ends(program, ".dll") ? strlen(".dll") : 0));
+    AUTO_FREE char *path = xasprintf("%.*s.runtimeconfig.json", length, program);
+    SCOPED(buffer_drop) struct buffer text = { 0 };
+    const struct json *config;
+    struct error ignored;
+    if (file_read_text(path, SETTINGS_MOST_BYTES, &text, &ignored) < 0 ||
+        json_parse(arena, buffer_text(&text), text.length, JSON_FROM_PERSON, &config, &ignored) < 0)
+        return NULL;
+    return json_get_string(json_get(config, "runtimeOptions"), "tfm");
 }
 
 static struct executable executable_of(struct arena *arena, const struct evaluation *evaluation,
@@ -134,7 +148,9 @@ int project_resolve(const struct project_context *context, const char *target, e
     size_t before = into->count;
     enum target_kind kind = target_kind_of(file);
     if (kind == TARGET_PROGRAM)
-        VEC_PUSH(into, (struct executable){ .suite = stem_of(context->arena, file), .path = file });
+        VEC_PUSH(into, (struct executable){ .suite = stem_of(context->arena, file),
+                                            .built_for = framework_built_for(context->arena, file),
+                                            .path = file });
     else if (kind == TARGET_PROJECT)
         add_project_or_problem(context, file, NULL, into);
     else if (add_solution(context, file, into, err) < 0)

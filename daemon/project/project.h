@@ -16,6 +16,7 @@ struct project_context {
 struct executable {
     const char *suite;                    /* the assembly's name */
     const char *framework;                /* null when the target was the executable itself */
+    const char *built_for;                /* in that case, the framework that its build names, or null */
     const char *path;                     /* of the executable or .dll; it exists only after the build */
     const char *project;                  /* null when there is nothing to build */
     const char *solution;                 /* that the project was found in, or null */

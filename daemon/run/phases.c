@@ -236,7 +236,7 @@ static void keep_records(struct run *run)
     const char *step_summary =
         text_equal(getenv("GITHUB_ACTIONS"), "true") ? getenv("GITHUB_STEP_SUMMARY") : NULL;
     struct error err;
-    if (history_add(run->session->state_folder, result, &err) < 0)
+    if (history_add(run->session->state_folder, &run->history_key, result, &err) < 0)
         session_warn(run->session, "History was not kept: %s", err.text);
     folders_write_reports(run);
     if (step_summary && *step_summary && report_append_step_summary(result, step_summary, &err) < 0)

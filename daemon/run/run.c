@@ -126,7 +126,8 @@ struct run *run_new(struct session *session, const struct run_spec *spec, struct
                          .history_key = { .repository = session->repository.root,
                                           .worktree = session->repository.worktree,
                                           .suite = spec->executable.suite,
-                                          .framework = spec->executable.framework },
+                                          .framework = spec->executable.framework,
+                                          .built_for = spec->executable.built_for },
                          .host_peak_bytes = UNMEASURED,
                          .wake_ms = CLOCK_NEVER };
     run_recall(run);

@@ -104,13 +104,12 @@ int history_begin(const char *state_folder, const struct history_key *key, const
     return update(state_folder, key, &digest, err);
 }
 
-int history_add(const char *state_folder, const struct result *result, struct error *err)
+int history_add(const char *state_folder, const struct history_key *key, const struct result *result,
+                struct error *err)
 {
-    const struct run_event *header = &result->header;
-    struct history_key key = { header->repository, header->worktree, header->suite, header->framework };
     SCOPED(digest_drop) struct digest digest = digest_of_result(result);
     /* A run that was cancelled before discovery says nothing of the suite. */
     if (digest.tests.count == 0 && result->stop != STOP_ABORTED)
         return 0;
-    return update(state_folder, &key, &digest, err);
+    return update(state_folder, key, &digest, err);
 }

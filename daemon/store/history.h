@@ -5,6 +5,7 @@
 
 struct history_key {
     const char *repository, *worktree, *suite, *framework;
+    const char *built_for; /* stands in for a null framework, so an executable has its project's history */
 };
 
 /* Each is -1 when unknown. */
@@ -33,7 +34,8 @@ void history_drop(struct history **history);
 int history_begin(const char *state_folder, const struct history_key *key, const struct suite *suite,
                   struct error *err);
 /* Adds a run that has ended, whole or not, and keeps what is known of the tests it did not run. */
-int history_add(const char *state_folder, const struct result *result, struct error *err);
+int history_add(const char *state_folder, const struct history_key *key, const struct result *result,
+                struct error *err);
 
 /* Sets expected_ms from a JSON map of test name or uid to milliseconds, or from an earlier `out` folder,
  * where it looks at every shard of this suite and framework. Returns how many tests it knew. After a failure

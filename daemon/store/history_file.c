@@ -38,7 +38,8 @@ char *history_folder(const char *state_folder, const char *repository)
 char *history_path(const char *state_folder, const struct history_key *key)
 {
     AUTO_FREE char *folder = history_folder(state_folder, key->repository);
-    return xasprintf("%s/%016" PRIx64, folder, hash_text(hash_text(0, key->suite), key->framework));
+    const char *framework = key->framework ? key->framework : key->built_for;
+    return xasprintf("%s/%016" PRIx64, folder, hash_text(hash_text(0, key->suite), framework));
 }
 
 static void put(struct stream *out, const void *bytes, size_t size)

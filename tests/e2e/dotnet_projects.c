@@ -67,6 +67,9 @@ TEST(a_project_that_cannot_be_restored_does_not_stop_the_rest)
     assert_exit(ctl("run All.sln --out out"), 2);
     assert_refused("Torn", "error MSB4025");
     ck_assert_int_eq(int_at(report_of("Good"), "counts.passed"), 1);
+
+    /* The executable has the history of its project. */
+    assert_lacks(assert_exit(ctl("list Good/bin/Debug/net10.0/Good"), 0)->out, "not known");
 }
 
 TEST(configuration_framework_and_no_build_choose_what_runs)

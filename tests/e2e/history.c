@@ -30,6 +30,17 @@ TEST(failed_runs_what_failed_until_it_passes)
     ck_assert_int_eq(times_started("suite", "C.c"), 1);
 }
 
+TEST(builds_for_two_frameworks_do_not_settle_each_others_failures)
+{
+    sim("net8/suite", "class A\ntest a: fail boom\n");
+    sim("net10/suite", "class A\ntest a\n");
+    write_file("net8/suite.runtimeconfig.json", "{\"runtimeOptions\": {\"tfm\": \"net8.0\"}}");
+    write_file("net10/suite.runtimeconfig.json", "{\"runtimeOptions\": {\"tfm\": \"net10.0\"}}");
+    assert_exit(ctl("run net8/suite net10/suite"), 1);
+    assert_exit(ctl("run net8/suite --failed"), 1);
+    assert_has(all_output(assert_exit(ctl("run net10/suite --failed"), 0)), "Nothing to run");
+}
+
 TEST(failed_is_of_this_worktree_and_times_are_of_the_repository)
 {
     assert_exit(
