@@ -115,6 +115,8 @@ static void put_attempt(struct json_writer *json, const struct sheet *sheet,
         }
         json_close_array(json);
     }
+    if (attempt->results > 1)
+        json_put_int(json, "results", attempt->results);
     if (batch->purpose != PURPOSE_FIRST)
         json_put_string(json, "purpose", purpose_names[batch->purpose]);
     if (batch->pass < sheet->result->passes.count &&

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "proto/text.h"
 
@@ -65,6 +66,25 @@ void summary_exclusions(struct summary *summary)
         buffer_printf(&summary->text, "  %s", sheet_name(sheet, test));
         summary_end_line(summary, LEVEL_WARNING);
     }
+}
+
+/* A plain run counts each row, and its larger total would look like tests that were lost. */
+static void count_rows(struct summary *summary)
+{
+    int64_t tests = 0, results = 0;
+    for (uint32_t test = 0; test < summary->sheet->test_count; test++) {
+        uint32_t most = 0;
+        RESULT_EACH_ATTEMPT (attempt, summary->sheet->result, test)
+            most = MAX(most, attempt->results);
+        tests += most > 1;
+        results += most > 1 ? most : 0;
+    }
+    if (tests == 0)
+        return;
+    buffer_printf(&summary->text,
+                  "Rows: %" PRId64 " test%s for %" PRId64 " results, which a plain run counts singly", tests,
+                  tests == 1 ? " stands" : "s stand", results);
+    summary_end_line(summary, LEVEL_INFO);
 }
 
 static void distinct_errors(struct summary *summary, uint32_t test, enum level level)
@@ -250,6 +270,7 @@ static void counts(struct summary *summary)
 void summary_whole(struct summary *summary)
 {
     summary_exclusions(summary);
+    count_rows(summary);
     summary_time(summary);
     summary_memory(summary);
     summary_tests(summary);

@@ -163,6 +163,8 @@ static void make_way(struct result *result, uint32_t id)
     later->outcome = rows.outcome;
     later->duration_ms = rows.duration_ms;
     later->ended_ms = rows.ended_ms;
+    later->results = rows.results;
+    vacated->results = 0;
     vacated->outcome = OUTCOME_NONE;
     vacated->duration_ms = UNMEASURED;
 }
@@ -190,6 +192,7 @@ void fold_test_finished(struct result *result, const struct run_event *event)
     add_failure(result, attempt, event);
     attempt->outcome = outcome_worst(attempt->outcome, event->outcome);
     attempt->superseded = event->superseded;
+    attempt->results += event->outcome <= OUTCOME_PASSED || event->outcome >= OUTCOME_CANCELED;
     attempt->ended_ms = MAX((uint32_t)fold_time(result, event), attempt->started_ms);
     if (event->duration_ms >= 0)
         attempt->duration_ms = (float)MIN(MAX(attempt->duration_ms, 0) + event->duration_ms, UINT32_MAX);

@@ -21,6 +21,7 @@ struct result_attempt {
     uint32_t test, batch;
     uint32_t previous, next; /* of the same test */
     uint32_t started_ms, ended_ms;
+    uint32_t results;         /* that the host gave: one for each data row */
     float duration_ms;        /* as the host measured it */
     enum outcome outcome : 8; /* OUTCOME_NONE until its first result */
     bool running : 1;

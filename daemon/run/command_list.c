@@ -101,10 +101,13 @@ static void print_test(FILE *out, const struct test *test)
     fputc('\n', out);
 }
 
-/* The selected tests by group, and then the others by the reason for leaving them out. */
-static uint64_t section_of(const struct test *test)
+/* What the command line leaves out can be most of the suite, so it comes first and scrolls away. The selected
+ * tests follow by group, and then the standing exclusions. */
+static int64_t section_of(const struct test *test)
 {
-    return test->excluded ? (uint64_t)NO_ID + test->excluded : test->group;
+    if (test->excluded == EXCLUDED_BY_FILE_FILTER || test->excluded == EXCLUDED_EXPLICIT)
+        return (int64_t)NO_ID + test->excluded;
+    return test->excluded ? -(int64_t)test->excluded : test->group;
 }
 
 static int compare_sections(const void *left, const void *right)

@@ -178,6 +178,24 @@ TEST(odd_paths_and_no_home_work)
     ck_assert(path_exists("o ut/my suite/report.json"));
 }
 
+TEST(list_ends_with_what_a_filter_selects)
+{
+    sim("suite", "class A\ntest a\nclass B\ntest b\n");
+    assert_has(assert_exit(ctl("list ./suite --filter A.a"), 0)->out,
+               "--filter (1 test)\n    B.b\n  A (1 test)\n    A.a\n1 of 2 tests selected");
+}
+
+TEST(rows_that_count_as_one_test_are_accounted_for)
+{
+    sim("suite", "class A\ntest plain\ntest rows: row passed; row failed boom\n");
+    const struct job *run = assert_exit(ctl("run ./suite --retries 1 --out out"), 1);
+    assert_has(run->out, "Rows: 1 test stands for 3 results");
+    assert_has(run->out, "1 passed, 1 failed");
+    const struct json *report = parse_json(read_file("out/suite/report.json"));
+    ck_assert_int_eq(int_at(report, "tests.1.attempts.1.results"), 3);
+    assert_lacks(assert_exit(ctl("run ./suite --filter plain"), 0)->out, "Rows");
+}
+
 TEST(list_shows_groups_traits_and_exclusions_and_runs_nothing)
 {
     sim("suite",
