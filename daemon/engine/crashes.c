@@ -217,7 +217,8 @@ static void rerun_by_group(struct engine *engine, struct engine_lane *lane, stru
     AUTO_FREE bool *suspected = xcalloc(pass->groups.count, sizeof *suspected);
     VEC_EACH (index, again) {
         struct entry *entry = entry_at(lane, *index);
-        if (!entry->was_running)
+        /* One hunt holds a verdict. A retry that opens a second has a failure behind it already. */
+        if (!entry->was_running || entry->suspect)
             continue;
         entry->suspect = suspected[entry->group] = true;
         VEC_PUSH(&terms.death->hunt->suspects, *index);
@@ -266,13 +267,14 @@ static void rerun_smaller(struct engine *engine, struct engine_lane *lane, struc
             queue_add_alone(engine, lane->batch.pass, terms, *index, 0);
 }
 
-static void rerun(struct engine *engine, struct engine_lane *lane, struct hunt *hunt, const id_vec *again)
+static void rerun(struct engine *engine, struct engine_lane *lane, struct hunt *hunt, const id_vec *again,
+                  bool idle)
 {
     struct death *death = xcalloc(1, sizeof *death);
     *death = (struct death){ .hunt = hunt, .first = hunt->death_count++ == 0 };
     SLIST_INSERT_HEAD(&hunt->deaths, death, link);
     hunt->open_deaths++;
-    struct terms terms = { .death = death, .purpose = PURPOSE_CRASH };
+    struct terms terms = { .death = death, .purpose = PURPOSE_CRASH, .idle = idle };
     (death->first ? rerun_by_group : rerun_smaller)(engine, lane, terms, again);
 }
 
@@ -296,7 +298,8 @@ static void hold_just_finished(struct engine_lane *lane, struct hunt *hunt)
 }
 
 /* With every result in, the crash may be in any fixture's clean-up. Splitting a class would not tell. */
-static void split(struct engine *engine, struct engine_lane *lane, struct hunt *hunt, const id_vec *left)
+static void split(struct engine *engine, struct engine_lane *lane, struct hunt *hunt, const id_vec *left,
+                  bool idle)
 {
     bool all_in = lane->batch.reported == lane->entries.count && lane->flights.count == 0;
     SCOPED(ids_drop) id_vec unfailed = { 0 };
@@ -311,7 +314,7 @@ static void split(struct engine *engine, struct engine_lane *lane, struct hunt *
         give_up(engine, lane, hunt, left);
         return;
     }
-    rerun(engine, lane, hunt, again);
+    rerun(engine, lane, hunt, again, idle);
     hold_just_finished(lane, hunt);
 }
 
@@ -322,7 +325,9 @@ void crashes_host_died(struct engine *engine, struct engine_lane *lane, const st
     hunt->pass = lane->batch.pass;
     if (earlier)
         earlier->came_back = true;
-    bool alone = lane->entries.count == 1;
+    /* The kernel kills whichever host is largest, so only one that had the machine to itself is to blame. */
+    bool may_be_crowded = fact->out_of_memory && engine->lane_count > 1;
+    bool alone = lane->entries.count == 1 && (!may_be_crowded || lane->batch.terms.idle);
     if (!alone)
         results_cut_short(engine, lane, "the host crashed");
     SCOPED(ids_drop) id_vec left = { 0 };
@@ -333,7 +338,7 @@ void crashes_host_died(struct engine *engine, struct engine_lane *lane, const st
     if (alone)
         pin(engine, lane, hunt, fact);
     else
-        split(engine, lane, hunt, &left);
+        split(engine, lane, hunt, &left, may_be_crowded);
     /* A rule may have aborted the run, which frees the hunt. */
     if (!engine->stopped && hunt->open_deaths == 0)
         resolve(engine, hunt);

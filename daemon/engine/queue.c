@@ -250,16 +250,16 @@ static bool fill_lane(struct engine *engine, struct engine_lane *lane, bool idle
         struct candidate lead = find_lead(engine, pass, idle);
         if (lead.item == NO_ID)
             continue;
-        if (engine->busy >= engine->room)
-            break;
-        start_batch(engine, lane, pass, lead);
-        /* With room for one host, it takes everything, and nothing is left to be seen waiting. */
-        if (engine->room == 1 && engine->lane_count > 1 && !idle && lane->entries.count > 1)
+        /* Work is dealt only to the lanes that have room, so there may never be any left waiting. */
+        bool full = engine->busy >= engine->room;
+        bool could_spread =
+            !idle && !pass->spec.one_host && engine->busy + pass->waiting.count > engine->room;
+        if (engine->room < engine->lane_count && (full || could_spread))
             tell_of_memory(engine);
-        return true;
+        if (!full)
+            start_batch(engine, lane, pass, lead);
+        return !full;
     }
-    if (pass)
-        tell_of_memory(engine);
     return false;
 }
 

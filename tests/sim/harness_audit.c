@@ -44,19 +44,19 @@ static void hear_result(struct world *world, struct host_record *host, const str
         rule && rule->restart_host && host->count > 1 && !host->told_to_stop && !host->pass->spec.one_host;
 }
 
-static void close_batch(struct world *world, struct host_record *host, bool whole, bool died)
+static void close_batch(struct world *world, struct host_record *host, bool whole, bool died, bool pinned)
 {
     bool any_left = false, any_flying = false;
     for (size_t i = 0; i < host->count; i++) {
         struct record *record = &host->pass->tests[host->tests[i]];
         bool stands = whole || (!record->flying && !world->suite.tests.items[host->tests[i]].may_have_rows);
-        stands &= !(died && host->count == 1);
+        stands &= !pinned;
         record->passed |= stands && record->outcome == OUTCOME_PASSED;
         record->passed_since_failing |= stands && record->outcome == OUTCOME_PASSED;
         record->skipped |= stands && record->outcome == OUTCOME_SKIPPED;
         record->near_trouble |= died || host->stalled;
-        record->pinned |= died && host->count == 1;
-        host->pass->any_pinned |= record->pinned;
+        record->pinned |= pinned;
+        host->pass->any_pinned |= pinned || (died && host->count == 1 && record->outcome >= OUTCOME_STALLED);
         record->stall_kills += host->stalled && !whole && record->flying && record->stall_told &&
                                record->outcome < OUTCOME_STALLED;
         PROMISE(world, record->stall_kills <= 2);
@@ -101,7 +101,12 @@ static void hear_end(struct world *world, struct host_record *host, const struct
 {
     bool died = fact->ending == BATCH_DIED && !host->stalled;
     if (!world->audit.stopped) {
-        close_batch(world, host, fact->ending == BATCH_FINISHED, died);
+        bool blamed = false;
+        VEC_EACH (event, &step->events)
+            blamed |= event->outcome == OUTCOME_CRASHED;
+        PROMISE(world, !blamed || !fact->out_of_memory || world->audit.live == 1);
+        bool pinned = died && host->count == 1 && (blamed || !fact->out_of_memory);
+        close_batch(world, host, fact->ending == BATCH_FINISHED, died, pinned);
         PROMISE(world, events_of(step, EVENT_CRASH) == (died || fact->ending == BATCH_NEVER_BEGAN));
     }
     VEC_EACH (event, &step->events)
@@ -250,7 +255,7 @@ static void check_stopping(struct world *world, enum stop_cause cause)
     for (struct host_record *host = world->audit.hosts; host < world->audit.hosts + world->lanes; host++) {
         if (!host->pass)
             continue;
-        close_batch(world, host, host->answered, false);
+        close_batch(world, host, host->answered, false, false);
         for (size_t i = 0; i < host->count && cause != STOP_MAX_FAILURES && !host->answered; i++)
             host->pass->tests[host->tests[i]].doubtful = host->pass->tests[host->tests[i]].flying;
     }

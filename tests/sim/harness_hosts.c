@@ -160,6 +160,7 @@ static void start_host(struct world *world, const struct order *order)
     hold_updates(agenda, world->held_ms);
     if (performance.crash_ms != CLOCK_NEVER) {
         end_at(agenda, performance.crash_ms, BATCH_DIED);
+        VEC_LAST(&agenda->facts)->fact.out_of_memory = dice_percent(dice, 15);
     } else if (end_ms == CLOCK_NEVER) {
         world->hung[order->lane] = true;
     } else {

@@ -9,6 +9,7 @@ static struct settings settings;
 static struct engine *engine;
 static struct buffer said;
 static int64_t now_ms;
+static unsigned room; /* at the start, if it is less than the lanes */
 
 static void clean_up(void)
 {
@@ -87,7 +88,7 @@ static const char *begin(unsigned lanes)
     groups_assign(&suite, &settings);
     engine = engine_new(&(struct engine_setup){ &suite, &settings, lanes, 100, -1 });
     engine_add_pass(engine, &(struct pass_spec){ .tests = { ids, suite.tests.count }, .retries = true });
-    return tell((struct fact){ .type = FACT_TICK });
+    return tell((struct fact){ .type = room ? FACT_ROOM : FACT_TICK, .room = room });
 }
 
 static void starts(int lane, char test)
@@ -267,6 +268,23 @@ TEST(hosts_wait_for_memory_and_say_so_once)
     ck_assert_str_eq(tell((struct fact){ .type = FACT_ROOM, .room = 1 }), "");
     ck_assert_str_eq(passes_all(0, "a"), "passed a; notice");
     ck_assert_str_eq(passes_all(1, "b"), "passed b; start c @0");
+}
+
+TEST(hosts_that_are_never_planned_for_lack_of_memory_are_told_of_too)
+{
+    given("a b c d");
+    room = 2;
+    ck_assert_str_eq(begin(4), "notice; start ac @0; start bd @1");
+}
+
+TEST(a_lack_of_memory_pins_a_test_only_with_the_other_lanes_idle)
+{
+    const struct fact killed = { .type = FACT_HOST_ENDED, .ending = BATCH_DIED, .out_of_memory = true };
+    given("a b");
+    begin(2);
+    ck_assert_str_eq(tell(killed), "crash");
+    ck_assert_str_eq(passes_all(1, "b"), "passed b; start a @0");
+    ck_assert_str_eq(tell(killed), "crash; pinned; indeterminate a; done");
 }
 
 TEST(a_serial_collection_needs_idle_lanes_only_where_there_are_others)
