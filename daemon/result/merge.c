@@ -59,7 +59,8 @@ static void start_run(struct merge *merge)
         merge->started_at_ms = MIN(merge->started_at_ms, shard->started_at_ms);
         merge->wall_ms = MAX(merge->wall_ms, shard->wall_ms);
         header.lanes += shard->lanes;
-        VEC_PUSH(&runs, shard->header.run ?: "");
+        if (shard->header.names.count == 0)
+            VEC_PUSH(&runs, shard->header.run ?: "");
         for (size_t i = 0; i < shard->header.names.count; i++)
             VEC_PUSH(&runs, shard->header.names.items[i]);
     }

@@ -39,6 +39,7 @@ TEST(three_shards_make_the_whole_run)
     const struct json *again = parse_json(assert_exit(ctl("merge out --out again --json"), 0)->out);
     ck_assert_int_eq(int_at(again, "counts.passed"), 10);
     ck_assert_int_eq(int_at(again, "counts.flaky"), 1);
+    assert_has(assert_exit(ctl("merge again --out thrice"), 0)->out, "PASSED suite (3 shards)");
 }
 END_TEST
 
