@@ -106,6 +106,7 @@ static bool await_input(struct conversation *conversation)
     return watched[0].revents != 0;
 }
 
+/* A runner outlives its daemon and says so, so a run's silence means that the runner itself has gone. */
 static void report_loss(struct conversation *conversation)
 {
     struct view *view = &conversation->view;
@@ -113,10 +114,11 @@ static void report_loss(struct conversation *conversation)
         view_complain(view,
                       "the daemon ended the connection without answering; run bobcatd by hand to see why");
     else if (conversation->owns_run)
-        view_complain(view, "lost the connection to the daemon, so the outcome of the run is unknown; "
-                            "'bobcatctl report' shows what was recorded");
+        view_complain(view,
+                      "the run's runner ended without an answer, as when it is killed or out of memory, so "
+                      "the outcome is unknown; 'bobcatctl report' shows what was recorded");
     else
-        view_complain(view, "lost the connection to the daemon before it had finished");
+        view_complain(view, "the bobcatd process that served this command ended before it had finished");
 }
 
 static int conclude(struct conversation *conversation)

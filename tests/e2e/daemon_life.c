@@ -293,7 +293,7 @@ TEST_EACH(a_killed_runner_leaves_an_interrupted_run, 2)
     kill(run.runner, SIGKILL);
     if (_i == 1)
         daemon_kill(SIGKILL);
-    assert_has(all_output(assert_exit(run.job, 2)), "lost the connection");
+    assert_has(all_output(assert_exit(run.job, 2)), "runner ended without an answer");
     ck_assert_int_eq(count_events(assert_exit(watcher, 2)->out, "gap", "interrupted"), _i == 0);
     assert_no_process_left();
 
