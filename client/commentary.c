@@ -432,3 +432,13 @@ int commentary_tick(struct commentary *commentary, struct board_run *run, int64_
          comment_on_phase(run->phase), "%s", "");
     return -1;
 }
+
+void commentary_busy(struct commentary *commentary, const char *work)
+{
+    screen_make_way(commentary->screen);
+    if (commentary->began)
+        fputc('\n', commentary->screen->out);
+    tell(&(struct telling){ commentary, commentary->screen, NULL, NULL }, INK_CYAN, "BUSY", work, "%s", "");
+    commentary->began = false;
+    fflush(commentary->screen->out);
+}

@@ -15,6 +15,8 @@ struct commentary {
 /* Comes after board_take. */
 void commentary_take(struct commentary *commentary, const struct board_run *run,
                      const struct run_event *event);
+/* For work that comes before a run's heading. */
+void commentary_busy(struct commentary *commentary, const char *work);
 /* Names a phase once it has taken a while. Returns the milliseconds until it might, or -1. */
 int commentary_tick(struct commentary *commentary, struct board_run *run, int64_t now_ms);
 

@@ -37,6 +37,7 @@ void view_start(struct view *view, const struct invocation *invocation)
     view->relay.mode = relay_mode_for(request, on_github);
     view->board.interleaved = all_runs;
     view->json = request->json;
+    view->listing = request->command == COMMAND_LIST;
     view->live = !view->json && !invocation->quiet && !invocation->plain && live_possible();
     view->commentary = (struct commentary){ .screen = &view->screen,
                                             .quiet = invocation->quiet,
@@ -106,12 +107,26 @@ static void show_detached(struct view *view, const char *id)
         view_complain(view, "follow it with: bobcatctl watch %.8s", id);
 }
 
+/* Standard output is the listing's alone. */
+static void show_busy(struct view *view, const char *work)
+{
+    if (view->json || view->commentary.quiet)
+        return;
+    if (view->listing)
+        view_complain(view, "%s", work);
+    else
+        commentary_busy(&view->commentary, work);
+}
+
 void view_message(struct view *view, const struct message *message, const char *line, size_t length)
 {
     switch (message->type) {
     case MESSAGE_OUTPUT:
         screen_make_way(&view->screen);
         relay_write(&view->relay, stdout, message->text, strlen(message->text));
+        break;
+    case MESSAGE_BUSY:
+        show_busy(view, message->text);
         break;
     case MESSAGE_WARNING:
     case MESSAGE_ERROR:

@@ -12,7 +12,7 @@ struct view {
     struct relay relay;
     struct github *github; /* or null */
     struct arena arena;    /* of the latest event */
-    bool json, live;
+    bool listing, json, live;
     int64_t drawn_ms;
 };
 

@@ -280,6 +280,11 @@ int request_check(const struct request *request, struct error *err)
         return count > 0 && request->out
                    ? 0
                    : error_set(err, 0, "merge takes the shards' folders, and --out DIR");
+    case COMMAND_SWEEP:
+        VEC_EACH (flag, &request->flags)
+            if (text_equal(flag->name, "repeat") && !text_equal(flag->value, "off"))
+                return error_set(err, 0, "a sweep does not repeat; 'run --repeat' does");
+        return 0;
     default:
         return 0;
     }
@@ -325,7 +330,7 @@ static const struct message_shape {
     [MESSAGE_HELLO] = { "hello", "version", "protocol" }, [MESSAGE_CANCEL] = { "cancel", "reason", NULL },
     [MESSAGE_OUTPUT] = { "output", "text", NULL },        [MESSAGE_WARNING] = { "warning", "message", NULL },
     [MESSAGE_ERROR] = { "error", "message", NULL },       [MESSAGE_DETACHED] = { "detached", "run", NULL },
-    [MESSAGE_DONE] = { "done", NULL, "exitCode" },
+    [MESSAGE_DONE] = { "done", NULL, "exitCode" },        [MESSAGE_BUSY] = { "busy", "message", NULL },
 };
 
 void message_write(struct json_writer *writer, const struct message *message)

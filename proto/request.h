@@ -85,6 +85,7 @@ enum message_type {
     MESSAGE_HELLO,
     MESSAGE_CANCEL,   /* from the client; `text` says why. A second one skips the waiting. */
     MESSAGE_OUTPUT,   /* `text` is for standard output, as it is */
+    MESSAGE_BUSY,     /* `text` names slow work that belongs to no run yet */
     MESSAGE_WARNING,  /* `text` is for standard error */
     MESSAGE_ERROR,    /* likewise */
     MESSAGE_DETACHED, /* `text` is the id to watch */
@@ -93,8 +94,8 @@ enum message_type {
 };
 
 /* In a hello, `number` is the protocol version and `text` the program's. When read, `text` is never null, and
- * a missing number is -1. On the wire: hello {protocol, version}, cancel {reason}, output {text}, warning and
- * error {message}, detached {run}, done {exitCode}. */
+ * a missing number is -1. On the wire: hello {protocol, version}, cancel {reason}, output {text}, busy,
+ * warning and error {message}, detached {run}, done {exitCode}. */
 struct message {
     enum message_type type;
     const char *text;

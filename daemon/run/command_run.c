@@ -1,6 +1,4 @@
 /* daemon/run/command_run.c: `run` and `sweep`. The command's runs go one after another. */
-#include <sys/param.h>
-
 #include "daemon/run/commands.h"
 #include "daemon/run/phases.h"
 #include "daemon/run/targets.h"
@@ -19,7 +17,7 @@ static enum exit_code run_all(struct targets *targets, struct stream *first)
 {
     struct session *session = targets->session;
     string_vec out_folders = { 0 };
-    enum exit_code worst = EXIT_PASSED;
+    struct score score = { .worst = EXIT_PASSED };
     for (struct stream *next = first; next;) {
         struct run_spec spec = targets_next(targets);
         SCOPED(run_drop) struct run *run = run_new(session, &spec, next);
@@ -30,12 +28,12 @@ static enum exit_code run_all(struct targets *targets, struct stream *first)
         /* A watcher of a detached command goes on to the next run, so that must exist before this one ends.
          */
         next = targets_remain(targets) && !cancelled ? stream_new(session) : NULL;
-        enum exit_code code = phases_finish(run, next && session->request.detach ? next->run_id : NULL);
-        worst = MAX(worst, code);
+        phases_finish(run, next ? next->run_id : NULL, &score);
     }
     free(out_folders.items);
+    buffer_drop(&score.red_names);
     if (!targets_remain(targets))
-        return worst;
+        return score.worst;
     session_warn(session, "The remaining suites were not run: %s", session->cancel_reason);
     return EXIT_UNKNOWN;
 }

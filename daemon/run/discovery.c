@@ -120,6 +120,7 @@ static void explain_emptiness(struct run *run)
 {
     const struct settings *settings = run->settings;
     AUTO_FREE char *reason = why_empty(run);
+    lanes_empty(run);
     if (count_excluded(&run->suite, EXCLUDED_BY_SHARD) > 0)
         run_notice(run, LEVEL_WARNING, "Shard %u/%u is empty: the suite has only %" PRIu32 " group%s",
                    settings->shard_index, settings->shard_count, run->suite.group_count,

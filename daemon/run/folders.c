@@ -66,13 +66,22 @@ static void work_in_scratch(struct run *run)
         work_in(run, folder, &err);
 }
 
+static int save_events(struct run *run, struct error *err)
+{
+    AUTO_FREE char *path = path_join(run->out_folder, "events.ndjson");
+    return stream_save(run->stream, path, err);
+}
+
 void folders_prepare(struct run *run)
 {
     struct error err;
     if (run->out_folder) {
         clear_out_folder(run->out_folder);
-        if (work_in(run, run->out_folder, &err) == 0)
+        if (work_in(run, run->out_folder, &err) == 0) {
+            /* If the runner is killed, `merge` must find an unfinished run here, and not nothing. */
+            save_events(run, &err);
             return;
+        }
     }
     if (!run->stream || !run->stream->record || work_in(run, record_folder(run->stream->record), &err) < 0)
         work_in_scratch(run);
@@ -104,11 +113,8 @@ void folders_write_reports(struct run *run)
 
 void folders_write_events(struct run *run)
 {
-    if (!run->out_folder)
-        return;
-    AUTO_FREE char *path = path_join(run->out_folder, "events.ndjson");
     struct error err;
-    if (stream_save(run->stream, path, &err) < 0)
+    if (run->out_folder && save_events(run, &err) < 0)
         session_fail(run->session, EXIT_UNKNOWN, &err);
 }
 
@@ -117,10 +123,9 @@ void folders_write_partial(struct run *run)
 {
     if (!run->out_folder)
         return;
-    AUTO_FREE char *path = path_join(run->out_folder, "events.ndjson");
     struct error err;
     report_write_all(run->stream->result, run->out_folder, &err);
-    stream_save(run->stream, path, &err);
+    save_events(run, &err);
 }
 
 void folders_drop(struct run *run)

@@ -180,6 +180,9 @@ static void on_ended(void *user, const struct host_end *end)
     SCOPED(host_drop) struct host *ended = MOVE(lane->host);
     if (lane->host_purpose == PURPOSE_DISCOVERY && !run->discovered)
         end_discovery(run, end);
+    else if (lane->batch != BATCH_GIVEN && end->problem && !run->stopping)
+        run_notice(run, LEVEL_WARNING, "A spare host on lane %d was lost, and no test with it: %s",
+                   lane->number, end->problem);
     if (lane->batch == BATCH_GIVEN) {
         if (end->ending == HOST_TIMED_OUT || end->ending == HOST_REFUSED)
             run_stop(run, STOP_ABORTED, "%s", end->problem);
@@ -309,6 +312,13 @@ void lanes_release_unused(struct run *run)
             host_release(lane->host);
         }
     }
+}
+
+void lanes_empty(struct run *run)
+{
+    lanes_release_unused(run);
+    while (lanes_busy(run, NO_LANE))
+        session_turn(run->session);
 }
 
 bool lanes_busy(const struct run *run, int number)

@@ -14,6 +14,8 @@ void lane_stalled(struct lane *lane, enum stall_place place, int64_t stalled_ms,
 
 /* Lets go of the hosts that were started ahead of a batch that did not come. */
 void lanes_release_unused(struct run *run);
+/* The same, and waits until every lane is free. */
+void lanes_empty(struct run *run);
 /* Whether that lane, or with NO_LANE any, still has a host or a command. */
 bool lanes_busy(const struct run *run, int lane);
 void lanes_drop(struct run *run);

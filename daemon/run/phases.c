@@ -1,5 +1,6 @@
 #include "daemon/run/phases.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "daemon/report/report.h"
@@ -123,13 +124,6 @@ static void discover(struct run *run)
         discovery_select(run);
 }
 
-static void empty_lanes(struct run *run)
-{
-    lanes_release_unused(run);
-    while (lanes_busy(run, NO_LANE))
-        session_turn(run->session);
-}
-
 static void test(struct run *run)
 {
     discover(run);
@@ -142,7 +136,7 @@ static void test(struct run *run)
         dispatch_tests(run);
         samples_end(run);
     }
-    empty_lanes(run);
+    lanes_empty(run);
 }
 
 static void tear_down(struct run *run)
@@ -214,7 +208,7 @@ void phases_survey(struct run *run)
         build(run);
     if (!run->stopping)
         discover(run);
-    empty_lanes(run);
+    lanes_empty(run);
 }
 
 struct summary_sink {
@@ -243,8 +237,30 @@ static void keep_records(struct run *run)
         session_fail(run->session, EXIT_UNKNOWN, &err);
 }
 
+static void add_to_score(struct score *score, const struct executable *executable, enum exit_code code)
+{
+    score->runs++;
+    score->worst = MAX(score->worst, code);
+    if (code == EXIT_PASSED)
+        return;
+    buffer_printf(&score->red_names, "%s%s", score->red_runs++ > 0 ? ", " : "", executable->suite);
+    if (executable->multi_targeted)
+        buffer_printf(&score->red_names, " (%s)", executable->framework);
+}
+
+/* Otherwise the last line of a red command could be a green suite's. */
+static void send_score(struct summary_sink *sink, const struct score *score)
+{
+    AUTO_FREE char *line = score->red_runs == 0 ? xasprintf("All %u runs passed", score->runs)
+                                                : xasprintf("%u of %u runs did not pass: %s", score->red_runs,
+                                                            score->runs, score->red_names.bytes);
+    enum level level = score->red_runs == 0 ? LEVEL_GOOD : LEVEL_ERROR;
+    send_summary_line(sink, level, "");
+    send_summary_line(sink, level, line);
+}
+
 /* Whoever sees run_finished may look for the reports at once, so it is folded before them and sent after. */
-enum exit_code phases_finish(struct run *run, const char *next)
+void phases_finish(struct run *run, const char *next, struct score *score)
 {
     struct stream *stream = run->stream;
     run->phase = PHASE_TEARDOWN;
@@ -253,14 +269,17 @@ enum exit_code phases_finish(struct run *run, const char *next)
     struct run_event finished = result_finished_event(stream->result);
     finished.duration_ms += (double)(clock_now_ms() - stream->latest_ms);
     finished.at_ms = clock_now_ms();
-    finished.next = next;
+    finished.next = run->session->request.detach ? next : NULL;
     result_fold(stream->result, &finished);
     keep_records(run);
-    report_summary(stream->result, send_summary_line, &(struct summary_sink){ stream, finished.at_ms });
+    struct summary_sink sink = { stream, finished.at_ms };
+    report_summary(stream->result, send_summary_line, &sink);
+    add_to_score(score, &run->spec.executable, (enum exit_code)finished.exit_code);
+    if (!next && score->runs > 1)
+        send_score(&sink, score);
     stream_send(stream, &finished);
     folders_write_events(run);
     locks_drop(&run->locks);
     stream_flush(stream);
     monitor_flush(stream->monitor);
-    return (enum exit_code)finished.exit_code;
 }

@@ -82,7 +82,7 @@ static void on_daemon_leaving(evutil_socket_t source, short what, void *user)
 static void on_cancel_signal(evutil_socket_t signal, short what, void *user)
 {
     (void)signal, (void)what;
-    cancel_on_request(user, "cancelled with bobcatctl cancel");
+    cancel_on_request(user, "bobcatctl cancel asked for it");
 }
 
 static size_t whole_characters(const char *bytes, size_t length)
@@ -111,9 +111,11 @@ static ssize_t write_output(void *user, const char *bytes, size_t length)
 /* stdio takes a short write from a cookie for an error. */
 static ssize_t write_all_output(void *user, const char *bytes, size_t length)
 {
-    const struct session *session = user;
-    for (size_t done = 0; done < length && !session->cancelled;)
+    struct session *session = user;
+    size_t done = 0;
+    while (done < length && !session->cancelled)
         done += (size_t)write_output(user, bytes + done, length - done);
+    session->output_cut |= done < length;
     return (ssize_t)length;
 }
 
@@ -231,6 +233,11 @@ void session_answer(struct session *session, enum exit_code code)
     if (!session->feed)
         return;
     fflush(session->out);
+    if (session->output_cut) {
+        struct error err;
+        error_write(&err, 0, "the output is cut short: %s", session->cancel_reason);
+        code = session_fail(session, EXIT_UNKNOWN, &err);
+    }
     event_del(session->client_event);
     feed_add_message(session->feed, &(struct message){ .type = MESSAGE_DONE, .number = code });
     drain(session);

@@ -26,7 +26,7 @@ struct session {
     struct feed *feed; /* null once the client has been let go */
     struct lines from_client;
     struct event *client_event, *daemon_event, *terminate_event, *cancel_event;
-    bool daemon_leaving;
+    bool daemon_leaving, output_cut;
     struct buffer unsent; /* the start of a character that `out` has not finished */
 };
 

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "daemon/project/target.h"
+#include "proto/clock.h"
 #include "proto/text.h"
 
 int targets_open(struct targets *targets, struct session *session, struct error *err)
@@ -27,13 +29,50 @@ bool targets_remain(const struct targets *targets)
     return targets->taken < targets->runs.count || targets->resolved < targets->count;
 }
 
+static void give_up(void *given_up)
+{
+    *(bool *)given_up = true;
+}
+
+static void on_timeout(evutil_socket_t fd, short what, void *given_up)
+{
+    (void)fd, (void)what;
+    give_up(given_up);
+}
+
+/* A restore may wait on a package feed for minutes, and there is no run yet to tell of it or to time it. */
+static int read_target(struct session *session, const char *path, const struct settings *settings,
+                       executable_vec *found, struct error *err)
+{
+    const char *file;
+    if (target_find(&session->arena, path, &file, err) < 0)
+        return -1;
+    AUTO_FREE char *work = xasprintf("%s %s", settings->no_build ? "reading" : "restoring", basename(file));
+    if (target_kind_of(file) != TARGET_PROGRAM)
+        session_send(session, MESSAGE_BUSY, work);
+    bool given_up = session->cancelled;
+    SCOPED(run_clear_timer)
+    struct event *timer = must_have(evtimer_new(session->base, on_timeout, &given_up));
+    struct timeval delay = clock_timeval(settings->timeout_ms);
+    if (settings->timeout_ms > 0)
+        event_add(timer, &delay);
+    session->on_cancel = give_up;
+    session->cancel_user = &given_up;
+    struct project_context context = { session->base, settings, environ, &given_up, &session->arena };
+    int result = project_resolve(&context, file, found, err);
+    session->on_cancel = NULL;
+    if (!given_up || session->cancelled)
+        return result;
+    found->count = 0;
+    return error_set(err, 0, "the timeout of %s passed while %s",
+                     text_duration((double)settings->timeout_ms).text, work);
+}
+
 static executable_vec resolve(struct session *session, const char *path, const struct settings *settings)
 {
-    struct project_context context = { session->base, settings, environ, &session->cancelled,
-                                       &session->arena };
     executable_vec found = { 0 };
     struct error err;
-    if (project_resolve(&context, path, &found, &err) < 0)
+    if (read_target(session, path, settings, &found, &err) < 0)
         VEC_PUSH(&found, (struct executable){ .suite = basename(path),
                                               .problem = arena_strdup(&session->arena, err.text) });
     return found;
@@ -47,12 +86,22 @@ static const char *as_typed(const struct session *session, const struct executab
                                                                             : path;
 }
 
-/* `name` may be null. */
+static bool is_taken(const struct targets *targets, const struct executable *executable)
+{
+    VEC_EACH (run, &targets->runs)
+        if (text_equal(run->executable.suite, executable->suite) &&
+            text_equal(run->executable.framework, executable->framework))
+            return true;
+    return false;
+}
+
+/* `name` may be null. History, `failed` and `merge` know a suite by its name, so no two may share one. */
 static void add_run(struct targets *targets, struct executable executable, const struct settings *settings,
                     const char *name)
 {
-    if (name)
-        executable.suite = name;
+    const char *usual = executable.suite = name ? name : executable.suite;
+    for (unsigned number = 2; is_taken(targets, &executable); number++)
+        executable.suite = arena_printf(&targets->session->arena, "%s-%u", usual, number);
     VEC_PUSH(&targets->runs,
              (struct run_spec){ .executable = executable,
                                 .settings = settings,

@@ -173,3 +173,36 @@ TEST(a_cancel_between_two_suites_of_a_detached_command_is_not_green)
     assert_exit(watcher, 2);
     ck_assert_int_eq(times_started("second", NULL), 0);
 }
+
+TEST(a_host_that_dies_while_it_stands_by_is_reported)
+{
+    sim("suite", "on start: if-lane 1 first 1 crash\non discover: wait go\nclasses 4 1\n");
+    struct job *job = ctl_start("run ./suite --lanes 2 --json --out out");
+    await_event(job, "host_exited", "\"lane\":1");
+    write_file("go", "");
+    assert_exit(job, 0);
+    assert_has(ctl("report")->out, "SIGABRT");
+}
+
+TEST(output_that_a_shutdown_cuts_short_is_not_a_success)
+{
+    sim("suite", "option no-record\nclasses 200 100\n");
+    assert_exit(ctl("run ./suite --quiet"), 0);
+    struct job *job =
+        shell_start("{ bobcatctl report --format json; echo $? >code; } | "
+                    "{ head -c 1; touch reading; until test -e go; do sleep 0.01; done; cat; } >copy");
+    await_file("reading");
+    pid_t daemon = daemon_pid();
+    kill(daemon, SIGTERM);
+    AWAIT(daemon_pid() != daemon);
+    write_file("go", "");
+    assert_exit(job, 0);
+    ck_assert_str_eq(read_file("code"), "2\n");
+    ck_assert_str_ne(job->err, "");
+}
+
+TEST(a_run_that_selects_nothing_has_nothing_in_flight)
+{
+    sim("suite", "class A\ntest a\n");
+    ck_assert_int_eq(count_text(assert_exit(ctl("run ./suite --filter Nothing"), 2)->out, "in flight"), 0);
+}

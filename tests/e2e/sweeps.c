@@ -117,3 +117,10 @@ TEST(until_failure_ends_at_the_first_failed_repetition)
     assert_has(all_output(assert_exit(ctl("run ./suite --repeat until-failure"), 1)), "1 of 5");
     ck_assert_int_eq(times_started("suite", "A.a"), 5);
 }
+
+TEST(a_sweep_refuses_the_flag_that_it_would_ignore)
+{
+    sim("suite", "classes 2 1\n");
+    assert_has(assert_exit(ctl("sweep ./suite --repeat 3"), 64)->err, "run --repeat");
+    ck_assert_int_eq(times_started("suite", NULL), 0);
+}
