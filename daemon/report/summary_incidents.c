@@ -50,27 +50,32 @@ static void stalls(struct summary *summary)
     summary_rest(summary, LEVEL_WARNING, count, "stalls");
 }
 
-/* A test that is retried kills its host again, under a new number. */
-static bool same_crash(const struct result_crash *a, const struct result_crash *b)
+/* By crash: the deaths that its line stands for, or 0 if it has none. A test that is retried kills its host
+ * again, under a new number, and that is the same line. */
+static size_t *count_deaths(const struct result *result)
 {
-    return a->number == b->number ||
-           (a->cause == CRASH_PINNED && b->cause == CRASH_PINNED && a->tolerated == b->tolerated &&
-            a->blamed.count == 1 && b->blamed.count == 1 &&
-            text_equal(a->blamed.items[0], b->blamed.items[0]));
+    size_t *deaths = xcalloc(result->crashes.count, sizeof *deaths);
+    struct map by_culprit[2] = { 0 };
+    for (uint32_t id = 0; id < result->crashes.count; id++) {
+        const struct result_crash *crash = &result->crashes.items[id];
+        uint32_t line = key_map_get(&result->first_deaths, (uint64_t)crash->number);
+        if (crash->cause == CRASH_PINNED && crash->blamed.count == 1)
+            line = map_add(&by_culprit[crash->tolerated], crash->blamed.items[0], line);
+        deaths[line]++;
+    }
+    map_drop(&by_culprit[false]);
+    map_drop(&by_culprit[true]);
+    return deaths;
 }
 
 static void crashes(struct summary *summary)
 {
     const struct result *result = summary->sheet->result;
+    AUTO_FREE size_t *all_deaths = count_deaths(result);
     size_t count = 0;
     VEC_EACH (crash, &result->crashes) {
-        size_t deaths = 0;
-        bool told = false;
-        VEC_EACH (death, &result->crashes) {
-            deaths += same_crash(death, crash);
-            told |= death < crash && same_crash(death, crash);
-        }
-        if (told || !summary_has_room(summary, &count))
+        size_t deaths = all_deaths[crash - result->crashes.items];
+        if (deaths == 0 || !summary_has_room(summary, &count))
             continue;
         buffer_printf(&summary->text, "[CRASH] ");
         phrase_crash(&summary->text, crash);

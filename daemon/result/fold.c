@@ -6,12 +6,15 @@
 #include "proto/text.h"
 
 enum {
-    TEXT_MOST_BYTES = 64 * 1024,
+    /* A host's texts come with their middles cut, and must not lose their ends too. An output is two. */
+    TEXT_MOST_BYTES = 130 * 1024,
     ALL_TEXT_BYTES = 12 * 1024 * 1024,
     TEXT_LEAST_BYTES = 120, /* once the allowance is spent */
     MOST_NOTICES = 1000,
     MOST_PASS_GAP = 65536,
 };
+
+_Static_assert(MAP_ABSENT == NO_ID, "a map's answer is used as a link");
 
 int64_t fold_time(const struct result *result, const struct run_event *event)
 {
@@ -227,20 +230,24 @@ static void crash(struct result *result, const struct run_event *event)
                                   .out_of_memory = event->out_of_memory,
                                   .output = fold_keep(result, event->output),
                                   .names = copy_names(&result->arena, &event->names) };
-    VEC_EACH (earlier, &result->crashes)
-        death.again |= earlier->number == death.number;
+    uint32_t id = (uint32_t)result->crashes.count;
+    uint32_t first = key_map_add(&result->first_deaths, (uint64_t)death.number, id);
+    death.again = first != id;
+    death.next_death = death.again ? result->crashes.items[first].next_death : NO_ID;
+    if (death.again)
+        result->crashes.items[first].next_death = id;
     VEC_PUSH(&result->crashes, death);
 }
 
 static void crash_resolved(struct result *result, const struct run_event *event)
 {
     struct string_list blamed = copy_names(&result->arena, &event->names);
-    VEC_EACH (death, &result->crashes) {
-        if (death->number == event->crash) {
-            death->cause = event->crash_cause;
-            death->tolerated = event->tolerated;
-            death->blamed = blamed;
-        }
+    for (uint32_t id = key_map_get(&result->first_deaths, (uint64_t)event->crash); id != NO_ID;) {
+        struct result_crash *death = &result->crashes.items[id];
+        death->cause = event->crash_cause;
+        death->tolerated = event->tolerated;
+        death->blamed = blamed;
+        id = death->next_death;
     }
 }
 

@@ -42,6 +42,7 @@ void result_drop(struct result **result)
                        dropped->stopped_in_flight.items };
     for (size_t i = 0; i < LENGTH(blocks); i++)
         free(blocks[i]);
+    key_map_drop(&dropped->first_deaths);
     suite_drop(&dropped->own_suite);
     arena_drop(&dropped->arena);
     free(dropped);
@@ -133,18 +134,20 @@ static int oldest_first(const void *left, const void *right)
 
 void result_in_flight(const struct result *result, flight_vec *into)
 {
-    size_t first = result->attempts.count;
+    size_t unfound = 0;
     VEC_EACH (lane, &result->lanes) {
         const struct result_batch *batch = lane->batch == NO_ID ? NULL : &result->batches.items[lane->batch];
         if (batch && batch->running > 0) {
-            first = MIN(first, batch->first_attempt);
+            unfound += batch->running;
         } else if (lane->host != NO_ID && result->hosts.items[lane->host].purpose != PURPOSE_STANDBY) {
             const struct result_host *host = &result->hosts.items[lane->host];
             VEC_PUSH(into, (struct result_flight){ NO_ID, host->lane, host->pid, host->started_ms });
         }
     }
-    for (size_t id = first; id < result->attempts.count; id++) {
+    /* From the latest, so that asking often during a long batch does not cost its length each time. */
+    for (size_t id = result->attempts.count; unfound > 0 && id-- > 0;) {
         const struct result_attempt *attempt = &result->attempts.items[id];
+        unfound -= attempt->running;
         const struct result_batch *batch = &result->batches.items[attempt->batch];
         if (attempt->running)
             VEC_PUSH(into,

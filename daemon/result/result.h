@@ -5,6 +5,7 @@
  * A time is in milliseconds since started_at_ms. A negative number was not measured, a link that leads
  * nowhere is NO_ID, and a string may be null unless it says otherwise. */
 #pragma once
+#include "daemon/result/key_map.h"
 #include "daemon/suite/suite.h"
 #include "proto/event.h"
 
@@ -101,7 +102,8 @@ struct result_stall {
 struct result_crash {
     int64_t number, lane, pid, at_ms, exit_code, signal;
     bool out_of_memory;
-    bool again; /* not the first with its number */
+    bool again;          /* not the first with its number */
+    uint32_t next_death; /* leads from the first through the others with its number */
     const char *output;
     struct string_list names; /* left without a result */
 
@@ -194,6 +196,7 @@ struct result {
 
     VEC(struct result_stall) stalls;
     VEC(struct result_crash) crashes;
+    struct key_map first_deaths; /* by number */
     incident_vec outages, restarts;
     VEC(struct result_stray) strays;
     VEC(struct result_refusal) refusals;

@@ -176,3 +176,21 @@ TEST(a_sweep_of_one_shard_speaks_only_for_its_tests)
     assert_has(summary(), "Safe for lanes, as far as the swept tests go");
 }
 END_TEST
+
+/* So many that comparing each with each would not end. */
+TEST(any_number_of_crashes_is_summed_up)
+{
+    begin((struct run_event){ 0 }, NAMES("A.a"), PASS_MAIN);
+    for (int64_t number = 1; number <= 200000; number++) {
+        for (int death = 0; death < 2; death++)
+            result_fold(story, &(struct run_event){ .type = EVENT_CRASH, .crash = number, .signal = 6 });
+        result_fold(story, &(struct run_event){ .type = EVENT_CRASH_RESOLVED,
+                                                .crash = number,
+                                                .crash_cause = CRASH_PINNED,
+                                                .names = NAMES(number > 1 ? "A.a" : "A.b") });
+    }
+    const char *text = summary();
+    assert_has(text, "caused by A.b; 2 hosts died in all");
+    assert_has(text, "caused by A.a; 399998 hosts died in all");
+}
+END_TEST
