@@ -162,6 +162,12 @@ static bool died_of_sigkill(const struct keeper_report *report)
     return WIFSIGNALED(report->wait_status) && WTERMSIG(report->wait_status) == SIGKILL;
 }
 
+/* A shell, or a dump extension's controller, passes its child's signal on as a status. */
+static bool met_sigkill(const struct keeper_report *report)
+{
+    return died_of_sigkill(report) || report->wait_status == W_EXITCODE(128 + SIGKILL, 0);
+}
+
 static void keep(struct keeper *keeper)
 {
     struct keeper_report *report = &keeper->report;
@@ -178,8 +184,7 @@ static void keep(struct keeper *keeper)
         count_leftovers(report);
         sweep(keeper);
     }
-    report->out_of_memory =
-        !report->killed && died_of_sigkill(report) && procfs_oom_kills() > earlier_oom_kills;
+    report->out_of_memory = !report->killed && met_sigkill(report) && procfs_oom_kills() > earlier_oom_kills;
     report->news = KEEPER_ENDED;
     send_report(report);
     if (keeper->keep_leftovers && !report->killed) {

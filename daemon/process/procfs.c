@@ -13,13 +13,18 @@ enum { KERNEL_FILE_MOST_BYTES = 16 * 1024 * 1024 };
 
 struct cgroup_layout {
     const char *marker; /* between a line's number and its path, in /proc/self/cgroup */
-    const char *mount, *limit, *usage, *reclaimable;
+    const char *mount, *limit, *usage;
+    const char
+        *cache[2]; /* files that a build has just read twice are "active", and give way like the rest */
 };
 
 static const struct cgroup_layout layouts[] = {
-    { "::", "sys/fs/cgroup", "memory.max", "memory.current", "inactive_file " },
-    { ":memory:", "sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
-      "total_inactive_file " },
+    { "::", "sys/fs/cgroup", "memory.max", "memory.current", { "inactive_file ", "active_file " } },
+    { ":memory:",
+      "sys/fs/cgroup/memory",
+      "memory.limit_in_bytes",
+      "memory.usage_in_bytes",
+      { "total_inactive_file ", "total_active_file " } },
 };
 
 /* Empty when it cannot be read: processes come and go, and each kernel has its own files. */
@@ -105,9 +110,11 @@ static int64_t least_room(const char *root, const struct cgroup_layout *layout, 
         if (limit < 0)
             continue;
         int64_t used = read_number(folder, layout->usage, "");
-        int64_t reclaimable = read_number(folder, "memory.stat", layout->reclaimable);
-        int64_t needed = MAX(used - MAX(reclaimable, 0), 0);
-        room = MIN(room, MAX(limit - needed, 0));
+        for (size_t i = 0; i < LENGTH(layout->cache); i++) {
+            int64_t cached = read_number(folder, "memory.stat", layout->cache[i]);
+            used -= MAX(cached, 0);
+        }
+        room = MIN(room, MAX(limit - MAX(used, 0), 0));
     }
     return room;
 }

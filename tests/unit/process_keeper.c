@@ -246,7 +246,7 @@ TEST(available_memory_respects_every_cgroup_above)
     write_file("sys/fs/cgroup/a/memory.max", "5000\n");
     write_file("sys/fs/cgroup/a/memory.current", "3000\n");
     write_file("sys/fs/cgroup/a/memory.stat", "active_file 7\ninactive_file 500\n");
-    ck_assert_int_eq(procfs_available_bytes("."), 2500);
+    ck_assert_int_eq(procfs_available_bytes("."), 2507);
 
     write_file("sys/fs/cgroup/memory/memory.limit_in_bytes", "1000\n");
     write_file("sys/fs/cgroup/memory/memory.usage_in_bytes", "900\n");
