@@ -82,6 +82,7 @@ void folders_prepare(struct run *run)
             save_events(run, &err);
             return;
         }
+        run_notice(run, LEVEL_WARNING, "Going on without a folder for the reports: %s", err.text);
     }
     if (!run->stream || !run->stream->record || work_in(run, record_folder(run->stream->record), &err) < 0)
         work_in_scratch(run);
@@ -114,7 +115,8 @@ void folders_write_reports(struct run *run)
 void folders_write_events(struct run *run)
 {
     struct error err;
-    if (run->out_folder && save_events(run, &err) < 0)
+    /* Writing the reports has already told why there is no folder. */
+    if (run->out_folder && path_is_folder(run->out_folder) && save_events(run, &err) < 0)
         session_fail(run->session, EXIT_UNKNOWN, &err);
 }
 

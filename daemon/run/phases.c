@@ -50,6 +50,10 @@ static void announce(struct run *run)
                                  .commit = session->repository.commit,
                                  .folder = run->stream->record ? record_folder(run->stream->record) : NULL,
                                  .pid = getpid() });
+    if (run->lane_count < run->lanes_wanted)
+        run_notice(run, LEVEL_WARNING,
+                   "Using %u of %u lanes: the hard limit on open files (ulimit -n) allows no more",
+                   run->lane_count, run->lanes_wanted);
     stream_flush(run->stream);
 }
 

@@ -11,7 +11,8 @@
 #include "daemon/run/lanes.h"
 #include "proto/clock.h"
 
-enum { DESCRIPTORS_PER_LANE = 16, DESCRIPTORS_BESIDES = 128 };
+/* A host holds five or six, and a command beside it three. Resources are why twice this is asked for. */
+enum { DESCRIPTORS_PER_LANE = 8, DESCRIPTORS_BESIDES = 64 };
 
 void run_emit(struct run *run, struct run_event event)
 {
@@ -99,14 +100,17 @@ static unsigned choose_lanes(const struct run *run)
     return MAX(1, MIN(lanes, settings->max_lanes > 0 ? settings->max_lanes : MOST_LANES));
 }
 
-static void allow_descriptors(unsigned lanes)
+/* Returns how many of the lanes there are descriptors for. */
+static unsigned allow_descriptors(unsigned lanes)
 {
     struct rlimit limit;
-    rlim_t wanted = (rlim_t)lanes * DESCRIPTORS_PER_LANE + DESCRIPTORS_BESIDES;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < wanted) {
-        limit.rlim_cur = MIN(wanted, limit.rlim_max);
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    rlim_t needed = (rlim_t)lanes * DESCRIPTORS_PER_LANE + DESCRIPTORS_BESIDES;
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= 2 * needed)
+        return lanes;
+    limit.rlim_cur = MIN(2 * needed, limit.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    rlim_t for_lanes = MAX(limit.rlim_cur, DESCRIPTORS_BESIDES + DESCRIPTORS_PER_LANE) - DESCRIPTORS_BESIDES;
+    return (unsigned)MIN(lanes, for_lanes / DESCRIPTORS_PER_LANE);
 }
 
 void run_recall(struct run *run)
@@ -131,11 +135,11 @@ struct run *run_new(struct session *session, const struct run_spec *spec, struct
                          .host_peak_bytes = UNMEASURED,
                          .wake_ms = CLOCK_NEVER };
     run_recall(run);
-    run->room = run->lane_count = choose_lanes(run);
+    run->lanes_wanted = choose_lanes(run);
+    run->room = run->lane_count = allow_descriptors(run->lanes_wanted);
     run->lanes = arena_alloc(&run->arena, run->lane_count, sizeof *run->lanes);
     for (unsigned lane = 0; lane < run->lane_count; lane++)
         run->lanes[lane] = (struct lane){ .run = run, .number = (int)lane, .pid = UNMEASURED };
-    allow_descriptors(run->lane_count);
     session->on_cancel = on_cancel;
     session->cancel_user = run;
     return run;

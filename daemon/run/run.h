@@ -78,6 +78,7 @@ struct run {
     struct lane *lanes;
     unsigned lane_count;
     int64_t hosts_started, host_peak_bytes;
+    unsigned lanes_wanted; /* more than lane_count where descriptors are short */
     unsigned room;
 
     struct plan *plan;

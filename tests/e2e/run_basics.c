@@ -164,7 +164,11 @@ TEST(reports_that_cannot_be_written_are_said_and_change_no_verdict)
 {
     sim("suite", "class A\ntest a\n");
     write_file("out", "a file in the way");
-    assert_has(all_output(assert_exit(ctl("run ./suite --out out --quiet"), 0)), "could not all be written");
+    struct job *job = assert_exit(ctl("run ./suite --out out"), 0);
+    const char *warning = strstr(job->out, "without a folder for the reports");
+    ck_assert(warning && strstr(warning, "TESTS"));
+    assert_has(job->out, "could not all be written");
+    assert_lacks(job->err, "events.ndjson");
 }
 
 TEST(odd_paths_and_no_home_work)

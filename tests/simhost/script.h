@@ -37,6 +37,7 @@
  *     stray STATE [TEXT]  a result under a uid that was never discovered
  *     flush               sends what is held
  *     log LEVEL TEXT, frame BODY (as a message), send BYTES (as they are), disconnect
+ *     bulk SIZE           a notification of that size, nearly all of it one string
  * Steps of the process
  *     sleep TIME, hang, wait FILE (until it exists), touch FILE
  *     crash [SIGNAL] (ABRT, or KILL, SEGV...), exit STATUS

@@ -253,6 +253,17 @@ ACTION(do_alloc)
         abort();
 }
 
+ACTION(do_bulk)
+{
+    static const char head[] = "{\"method\":\"bulk\",\"params\":\"";
+    size_t size = size_bytes(step->word);
+    AUTO_FREE char *body = memset(xreallocarray(NULL, size, 1), 'x', size);
+    memcpy(body, head, sizeof head - 1);
+    body[size - 2] = '"';
+    body[size - 1] = '}';
+    wire_frame(body, size);
+}
+
 ACTION(do_print)
 {
     AUTO_FREE char *line = xasprintf("%s\n", step->text);
@@ -291,6 +302,7 @@ static const struct verb verbs[] = {
     { "flush", .perform = do_flush },
     { "log", do_log, .takes_word = true },
     { "frame", .perform = do_frame },
+    { "bulk", do_bulk, .takes_word = true },
     { "send", .perform = do_send },
     { "disconnect", .perform = do_disconnect },
     { "sleep", do_sleep, .takes_word = true },
