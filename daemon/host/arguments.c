@@ -1,6 +1,8 @@
 #include "daemon/host/arguments.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "proto/file.h"
 #include "proto/text.h"
@@ -155,4 +157,12 @@ const char *arguments_set_outputs(string_vec *words, const char *results_folder,
     VEC_PUSH(words, "--results-directory");
     VEC_PUSH(words, results_folder);
     return results_folder;
+}
+
+const char *arguments_make_file(const char *bytes, size_t length, int *ret_file, struct arena *arena)
+{
+    *ret_file = memfd_create("bobcat-arguments", MFD_CLOEXEC);
+    if (*ret_file < 0 || file_write_all(*ret_file, bytes, length) < 0)
+        return NULL;
+    return arena_printf(arena, "/proc/%d/fd/%d", getpid(), *ret_file);
 }

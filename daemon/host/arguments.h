@@ -23,3 +23,5 @@ void arguments_remove(string_vec *words, const char *option);
 /* Points what a host writes at places of its own: `results_folder`, or a folder of that name within the
  * user's. Returns the folder. */
 const char *arguments_set_outputs(string_vec *words, const char *results_folder, struct arena *arena);
+/* A path at which hosts can read `bytes` until the caller closes `*ret_file`; or null, with errno set. */
+const char *arguments_make_file(const char *bytes, size_t length, int *ret_file, struct arena *arena);

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "proto/file.h"
 
@@ -64,12 +62,10 @@ void batch_ask_by_uid(struct batch *batch)
 
 const char *batch_make_file(struct batch *batch, const struct buffer *text, struct error *err)
 {
-    batch->file = memfd_create("bobcat-batch", MFD_CLOEXEC);
-    if (batch->file < 0 || file_write_all(batch->file, text->bytes, text->length) < 0) {
+    const char *path = arguments_make_file(text->bytes, text->length, &batch->file, &batch->arena);
+    if (!path)
         error_write(err, errno, "write the list of tests for a host");
-        return NULL;
-    }
-    return arena_printf(&batch->arena, "/proc/%d/fd/%d", getpid(), batch->file);
+    return path;
 }
 
 int batch_add_response_file(struct batch *batch, const struct buffer *text, struct error *err)

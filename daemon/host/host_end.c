@@ -144,7 +144,7 @@ static void blame_arguments(struct host *host, const struct process_end *end)
 
 void host_blame_exit(struct host *host, const struct process_end *end)
 {
-    enum { BAD_COMMAND_LINE = 5 };
+    enum { BAD_COMMAND_LINE = 5, RUNTIME_MISSING = 150 };
     const char *when = activity(host);
     bool never_connected = host->state == STATE_CONNECTING;
     /* A plain run would fail, where a host exits with 0 whatever its tests did. */
@@ -161,7 +161,11 @@ void host_blame_exit(struct host *host, const struct process_end *end)
     if (!host_settle(host, failure_ending(host)))
         return;
     buffer_printf(&host->problem, "ended with %s %s.", text_exit(end->exit_code, end->signal).text, when);
-    if (never_connected && !end->signal && host->spec.program->suite->tests.count == 0)
+    if (never_connected && end->exit_code == RUNTIME_MISSING)
+        buffer_printf(&host->problem,
+                      "\nThe .NET runtime that it needs is missing: install it, choose another "
+                      "with --framework, or set DOTNET_ROLL_FORWARD=Major.");
+    else if (never_connected && !end->signal && host->spec.program->suite->tests.count == 0)
         add_advice(host);
 }
 

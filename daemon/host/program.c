@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "daemon/host/coverage.h"
 #include "proto/file.h"
 #include "proto/text.h"
 
@@ -73,6 +74,7 @@ static int identify(struct program *program, struct error *err)
         program->folder = arena_strdup(&program->arena, folder);
     }
     program->framework = framework_of(buffer_text(&dependencies));
+    program->writes_step_summary = strcasestr(buffer_text(&dependencies), "\"GitHubActionsTestLogger/");
     return 0;
 }
 
@@ -105,14 +107,13 @@ int program_open(const struct program_spec *spec, struct program **ret, struct e
     program->name = basename(spec->path);
     program->settings = spec->settings;
     program->suite = spec->suite;
+    program->coverage_file = -1;
     if (identify(program, err) < 0 ||
         arguments_read(&program->arguments, spec->arguments, &program->arena, err) < 0 ||
         (program->framework->select == nunit_select && read_run_settings(program, err) < 0))
         return -1;
-    if (program->arguments.rewrite_files && spec->settings->lanes != 1)
-        return error_set(err, 0,
-                         "--coverlet rewrites the assemblies in place, which hosts in other lanes would "
-                         "undo: use one lane, or --coverage");
+    if (coverage_prepare(program, err) < 0)
+        return -1;
     program->rows_hidden =
         program->arguments.select || strstr(buffer_text(&program->run_settings), "<TestCaseFilter>");
     take_stamps(program);
@@ -205,7 +206,7 @@ char **program_environment(const struct program *program, char *const *given, st
         most++;
     char **environment = arena_alloc(arena, most, sizeof *environment);
     for (; *given; given++) {
-        bool dropped = false;
+        bool dropped = program->writes_step_summary && text_starts(*given, "GITHUB_STEP_SUMMARY=");
         for (size_t i = 0; i < LENGTH(dropped_variables); i++)
             dropped |= text_starts(*given, dropped_variables[i]);
         if (!dropped)
@@ -225,6 +226,7 @@ void program_drop(struct program **program)
         return;
     free(gone->arguments.words.items);
     free(gone->stamps.items);
+    descriptor_drop(&gone->coverage_file);
     buffer_drop(&gone->run_settings);
     methods_drop(&gone->methods);
     arena_drop(&gone->arena);

@@ -25,7 +25,9 @@ struct program {
     bool rows_hidden;     /* the user's own selection applies in discovery, so methods may be incomplete */
     bool methods_guessed; /* they were cut from full names, which a test can choose freely */
     bool classless;       /* the framework is too old to name classes */
-    size_t plain_count;   /* how many tests a request for everything runs */
+    bool writes_step_summary; /* each host would, of its own part as if it were the whole */
+    int coverage_file;        /* holds the coverage settings that we give, or -1 */
+    size_t plain_count;       /* how many tests a request for everything runs */
     VEC(struct stamp) stamps;
     struct methods methods;
     struct arena arena, scratch;

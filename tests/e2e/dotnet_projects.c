@@ -110,3 +110,22 @@ TEST(a_named_suite_inside_a_solution_is_built_and_run_in_its_own_configuration)
     assert_exit(ctl("run All.slnx --out out"), 0);
     ck_assert_int_eq(int_at(report_of("own"), "counts.passed"), 1);
 }
+
+/* Only a library is instrumented, and by default in its file. */
+TEST(coverage_of_a_library_is_collected_on_any_number_of_lanes)
+{
+    project("Lib", "Lib", NET10, "", "public static class Lib { public static int Answer() => 42; }");
+    project("Ms", "Ms", NET10 EXE "<EnableMSTestRunner>true</EnableMSTestRunner>",
+            PACKAGE("MSTest", "4.5.3") "<ProjectReference Include='../Lib/Lib.csproj'/>",
+            "using Microsoft.VisualStudio.TestTools.UnitTesting;"
+            "[TestClass] public class A { [TestMethod] public void Runs() => Lib.Answer(); }"
+            "[TestClass] public class B : A { }");
+    for (int lanes = 2; lanes > 0; lanes--) {
+        assert_exit(ctl("run Ms --lanes %d --isolate Runs %s -- --results-directory kept%d --coverage "
+                        "--coverage-output-format cobertura",
+                        lanes, lanes == 1 ? "--no-build" : "", lanes),
+                    0);
+        ck_assert_str_eq(shell("grep -l 'lines-covered=\"1\"' kept%d/*/*.xml | wc -l", lanes)->out, "2\n");
+        assert_exit(shell("cmp Lib/bin/Debug/net10.0/Lib.dll Ms/bin/Debug/net10.0/Lib.dll"), 0);
+    }
+}

@@ -177,6 +177,7 @@ static const struct {
     { "#!/bin/sh\necho hello", "never ready.", "exit status 0 before it connected.\nIs it a Microsoft", 0 },
     { "#!/bin/sh\necho hello", "never ready.", "EnableNUnitRunner", 0 },
     { "#!/bin/sh\necho hello >&2; exit 3", "never ready.", "It printed:\nhello", 0 },
+    { "#!/bin/sh\nexit 150", "never ready.", "connected.\nThe .NET runtime that it needs is missing", 0 },
     { "#!/no/such/shell\n", "never ready.", "suite could not be started: ", 0 },
     { "on start: hang", "timed out.", "did not connect within the start-timeout of 100 ms", 100 },
     { "on discover: hang", "timed out.", "within the start-timeout", 300 },
