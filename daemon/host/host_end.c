@@ -142,6 +142,12 @@ static void blame_arguments(struct host *host, const struct process_end *end)
     text_add_clean(&host->problem, text, usage ? (size_t)(usage - text) : strlen(text));
 }
 
+static void describe_exit(struct host *host, const struct process_end *end, const char *when)
+{
+    buffer_printf(&host->problem, "%sended with %s %s.", end->out_of_memory ? "ran out of memory, and " : "",
+                  text_exit(end->exit_code, end->signal).text, when);
+}
+
 void host_blame_exit(struct host *host, const struct process_end *end)
 {
     enum { BAD_COMMAND_LINE = 5, RUNTIME_MISSING = 150 };
@@ -150,8 +156,7 @@ void host_blame_exit(struct host *host, const struct process_end *end)
     /* A plain run would fail, where a host exits with 0 whatever its tests did. */
     if (host->state == STATE_LEAVING && host->has_run && !end->killed && !process_succeeded(end)) {
         host->ending = HOST_DIED;
-        buffer_printf(&host->problem, "ended with %s after its last test.",
-                      text_exit(end->exit_code, end->signal).text);
+        describe_exit(host, end, "after its last test");
     }
     if (never_connected && end->exit_code == BAD_COMMAND_LINE &&
         host->spec.program->arguments.words.count > 0)
@@ -160,7 +165,7 @@ void host_blame_exit(struct host *host, const struct process_end *end)
         host_blame_start(host, end->failure);
     if (!host_settle(host, failure_ending(host)))
         return;
-    buffer_printf(&host->problem, "ended with %s %s.", text_exit(end->exit_code, end->signal).text, when);
+    describe_exit(host, end, when);
     if (never_connected && end->exit_code == RUNTIME_MISSING)
         buffer_printf(&host->problem,
                       "\nThe .NET runtime that it needs is missing: install it, choose another "
