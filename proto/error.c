@@ -3,10 +3,20 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "proto/text.h"
+
+enum { KEPT_HEAD_BYTES = 2500, KEPT_TAIL_BYTES = 1500 };
+
 static void error_join(struct error *err, const char *head, const char *tail)
 {
     char *text = xasprintf("%s%s%s", head, tail ? ": " : "", tail ? tail : "");
-    snprintf(err->text, sizeof err->text, "%s", text);
+    size_t length = strlen(text);
+    /* The cause comes last, so what is too long loses its middle. */
+    if (length < sizeof err->text)
+        memcpy(err->text, text, length + 1);
+    else
+        snprintf(err->text, sizeof err->text, "%.*s...%s", (int)text_cut(text, length, KEPT_HEAD_BYTES), text,
+                 text + text_cut(text, length, length - KEPT_TAIL_BYTES));
     free(text);
 }
 

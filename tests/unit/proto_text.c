@@ -1,5 +1,8 @@
 /* Text, time and the hash map. */
+#include <errno.h>
+
 #include "proto/clock.h"
+#include "proto/error.h"
 #include "proto/map.h"
 #include "tests/test.h"
 
@@ -83,3 +86,13 @@ TEST(the_map_keeps_first_values_as_it_grows)
     ck_assert_uint_eq(map_find(&map, "key 1999", 6), 19);
     ck_assert_uint_eq(map_get(&map, "key 3000"), MAP_ABSENT);
 }
+
+TEST(an_error_about_a_very_long_path_keeps_its_cause)
+{
+    struct error err;
+    error_write(&err, ENAMETOOLONG, "enter /%09000d", 7);
+    error_prefix(&err, "run");
+    ck_assert(text_starts(err.text, "run: enter /000") && text_ends(err.text, "007: File name too long"));
+    assert_has(err.text, "0...0");
+}
+END_TEST
