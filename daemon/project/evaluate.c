@@ -26,6 +26,7 @@ static const char *const expressions[N_PROPERTIES] = {
     [PROPERTY_IS_TEST] = "$(IsTestProject)",
     [PROPERTY_IS_HOST] = "$(IsTestingPlatformApplication)",
     [PROPERTY_ASSETS] = "$(ProjectAssetsFile)",
+    [PROPERTY_PACKAGE_ROOT] = "$(NuGetPackageRoot)",
     [PROPERTY_PACKAGES] = "@(PackageReference)",
 };
 

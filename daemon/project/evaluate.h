@@ -18,6 +18,7 @@ enum property {
     PROPERTY_IS_TEST,
     PROPERTY_IS_HOST,
     PROPERTY_ASSETS, /* the file that a restore writes */
+    PROPERTY_PACKAGE_ROOT,
     PROPERTY_PACKAGES,
     N_PROPERTIES
 };

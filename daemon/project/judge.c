@@ -49,6 +49,12 @@ static bool awaits_restore(const struct evaluation *evaluation)
     return *evaluation->of[PROPERTY_ASSETS] && !path_exists(evaluation->of[PROPERTY_ASSETS]);
 }
 
+/* MSBuild leaves out, without a word, the properties of a package that is no longer where it was restored. */
+static bool lacks_packages(const struct evaluation *evaluation)
+{
+    return *evaluation->of[PROPERTY_PACKAGE_ROOT] && !path_exists(evaluation->of[PROPERTY_PACKAGE_ROOT]);
+}
+
 bool judge_has_tests(const struct evaluation *evaluation)
 {
     if (is(evaluation, PROPERTY_IS_HOST, "true") || is(evaluation, PROPERTY_IS_TEST, "true"))
@@ -56,8 +62,8 @@ bool judge_has_tests(const struct evaluation *evaluation)
     if (is(evaluation, PROPERTY_IS_TEST, "false"))
         return false;
     /* Packages set those properties, so before a restore there are only names to go by. */
-    return test_package_of(evaluation) ||
-           (awaits_restore(evaluation) && strcasestr(evaluation->of[PROPERTY_ASSEMBLY], "test"));
+    return test_package_of(evaluation) || ((awaits_restore(evaluation) || lacks_packages(evaluation)) &&
+                                           strcasestr(evaluation->of[PROPERTY_ASSEMBLY], "test"));
 }
 
 const char *judge_problem(struct arena *arena, const struct evaluation *evaluation)
@@ -71,6 +77,11 @@ const char *judge_problem(struct arena *arena, const struct evaluation *evaluati
         return arena_printf(arena, "%s has not been built: build it, or leave out --no-build", project);
     if (is(evaluation, PROPERTY_IS_HOST, "true") && !is(evaluation, PROPERTY_OUTPUT_TYPE, "Library"))
         return NULL;
+    if (lacks_packages(evaluation))
+        return arena_printf(arena,
+                            "%s was restored with the packages in %s, which cannot be read: "
+                            "restore it, or name its executable as the target",
+                            project, evaluation->of[PROPERTY_PACKAGE_ROOT]);
     const struct test_package *package = test_package_of(evaluation);
     const char *fix = is(evaluation, PROPERTY_IS_HOST, "true") ? "set <OutputType>Exe</OutputType>"
                       : package && package->fix                ? package->fix

@@ -100,6 +100,10 @@ TEST(a_project_needs_no_app_host)
     write_file("Usings.cs", "global using Microsoft.VisualStudio.TestTools.UnitTesting;");
     assert_exit(ctl("run --out out"), 0);
     assert_count("passed", 1);
+
+    /* As on another machine, or for another user, than the one that built it. */
+    struct job *moved = shell("NuGetPackageRoot=$PWD/gone/ bobcatctl run --no-build");
+    assert_has(all_output(assert_exit(moved, 2)), "/gone/, which cannot be read");
 }
 
 TEST(a_named_suite_inside_a_solution_is_built_and_run_in_its_own_configuration)
