@@ -1,4 +1,4 @@
-/* The faults are those of tests/suites/Shared/Order.cs. */
+/* The faults are those of tests/suites/Common/Order.cs. */
 #include "tests/e2e/harness_findings.h"
 
 static const char *const suites[] = { "OrderXunit", "OrderNUnit", "OrderMSTest" };

@@ -7,7 +7,7 @@ enum framework { XUNIT, XUNIT_V1, MSTEST, NUNIT, TUNIT, N_FRAMEWORKS };
 /* In a TEST_EACH over the frameworks. */
 #define FRAMEWORK ((enum framework)(_i % N_FRAMEWORKS))
 
-/* `bobcatctl run` on a suite with these faults (see Shared/Probe.cs). The record is "ran", and the report is
+/* `bobcatctl run` on a suite with these faults (see Common/Probe.cs). The record is "ran", and the report is
  * in "out"; both start afresh. */
 struct job *supervise(enum framework framework, const char *faults, const char *arguments);
 /* The suite by itself, recording to "plain". Its output has a line "failed NAME" or "skipped NAME" for each.
