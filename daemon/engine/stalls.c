@@ -52,11 +52,16 @@ static void kill_host(struct engine *engine, struct engine_lane *lane, const str
     order->reason = reason;
     if (!longest)
         announce(engine, EVENT_STALL_KILLED, lane, NULL);
+    bool all_quarantined = longest;
     VEC_EACH (flight, &lane->flights) {
         flight->killed = flight->announced;
-        if (flight->killed)
-            announce(engine, EVENT_STALL_KILLED, lane, flight);
+        if (!flight->killed)
+            continue;
+        announce(engine, EVENT_STALL_KILLED, lane, flight);
+        all_quarantined &= test_of(engine, entry_at(lane, flight->entry))->quarantined;
     }
+    if (all_quarantined)
+        return;
     if (settings->on_stall == ON_STALL_ABORT)
         stop_run(engine, STOP_ABORTED, reason);
     else if (engine->stall_kills++ >= settings->max_stall_kills)

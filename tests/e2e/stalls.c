@@ -101,3 +101,11 @@ TEST(a_stuck_fixture_fails_only_its_own_class)
     ck_assert_int_eq(length_at(report(), "stalls"), 2);
     ck_assert_str_eq(text_at(report(), "stalls.0.test"), "");
 }
+
+TEST_EACH(a_quarantined_test_that_hangs_never_aborts_the_run, 2)
+{
+    sim("suite", "class Q\ntest stuck: hang\nclass A\ntest a\n");
+    assert_exit(ctl(KILL "--quarantine Name=stuck %s", _i ? "--on-stall abort" : "--max-stall-kills 0"), 0);
+    assert_verdict("Q.stuck", "failed");
+    assert_verdict("A.a", "passed");
+}

@@ -75,7 +75,7 @@ struct host_record {
 struct audit {
     struct pass_record passes[SIM_MOST_PASSES];
     struct host_record hosts[SIM_MOST_LANES];
-    unsigned pass_count, live, room, launches, retries, stall_kills;
+    unsigned pass_count, live, room, launches, retries, quarantined_kills, stall_kills;
     VEC(unsigned) crashes; /* by number, from 1: how many hosts died with a batch */
     unsigned crashes_resolved;
     /* By lane, and last for what the lanes share. */

@@ -107,8 +107,13 @@ static void check_stop(struct world *world, const struct order *order)
     PROMISE(world, !host->stalled && world->settings.on_stall != ON_STALL_REPORT);
     host->stalled = true;
     audit->stall_kills++;
-    PROMISE(world, audit->stopped || (world->settings.on_stall == ON_STALL_KILL &&
-                                      audit->stall_kills <= world->settings.max_stall_kills));
+    if (order->test != NO_ID && world->suite.tests.items[order->test].quarantined) {
+        audit->quarantined_kills++;
+        return;
+    }
+    PROMISE(world, audit->stopped ||
+                       (world->settings.on_stall == ON_STALL_KILL &&
+                        audit->stall_kills - audit->quarantined_kills <= world->settings.max_stall_kills));
 }
 
 static void check_restart(struct world *world, const struct order *order)
