@@ -121,7 +121,9 @@ static void kill_host(struct lane *lane)
 
 static void on_lingering(void *user)
 {
-    lane_stalled(user, STALL_IN_EXIT, LINGER_MS, true);
+    struct lane *lane = user;
+    lane->lingered = true;
+    lane_stalled(lane, STALL_IN_EXIT, LINGER_MS, true);
 }
 
 static void announce_exit(struct lane *lane, const struct host_end *end)
@@ -187,7 +189,9 @@ static void on_ended(void *user, const struct host_end *end)
         if (end->ending == HOST_TIMED_OUT || end->ending == HOST_REFUSED)
             run_stop(run, STOP_ABORTED, "%s", end->problem);
         samples_check(run);
-        end_batch(lane, fact_of_end(end));
+        struct fact fact = fact_of_end(end);
+        fact.ending = lane->lingered ? BATCH_FINISHED : fact.ending;
+        end_batch(lane, fact);
     } else if (lane->batch == BATCH_WAITING) {
         begin_batch(lane);
     }
@@ -219,7 +223,7 @@ bool lane_new_host(struct lane *lane, enum purpose purpose)
     lane->host_number = ++run->hosts_started;
     lane->host_purpose = purpose;
     lane->pid = lane->bytes = lane->peak_bytes = UNMEASURED;
-    lane->released = false;
+    lane->released = lane->lingered = false;
     free(lane->log_path);
     lane->log_path = folders_log(run, "host-%" PRId64, lane->host_number);
     AUTO_FREE char *results = xasprintf("%s/artifacts/host-%" PRId64, run->work_folder, lane->host_number);

@@ -39,6 +39,7 @@ struct lane {
     int64_t host_number, pid, bytes, peak_bytes;
     char *log_path;
     bool released; /* the host is on its way out without a batch */
+    bool lingered; /* its work is done, so whatever ends it now, before-kill included, is no crash */
 
     enum { BATCH_NONE, BATCH_WAITING, BATCH_GIVEN } batch;
     id_vec tests;

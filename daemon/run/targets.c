@@ -1,6 +1,5 @@
 #include "daemon/run/targets.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,13 +14,12 @@ int targets_open(struct targets *targets, struct session *session, struct error 
         return -1;
     targets->all = config_targets(targets->config, &targets->count);
     for (const struct target *target = targets->all; target < targets->all + targets->count; target++) {
-        if (access(target->path, F_OK) == 0)
-            continue;
-        if (target->name)
-            return error_set(err, errno, "the target of the suite %s, %s", target->name, target->path);
-        return error_set(err, errno, "%s", target->path);
+        const char *file;
+        if (target_find(&session->arena, target->path, &file, err) < 0)
+            return target->name ? error_wrap(err, "the target of the suite %s", target->name) : -1;
     }
-    return 0;
+    const string_vec *arguments = &session->request.host_arguments;
+    return program_check_arguments((struct string_list){ arguments->items, arguments->count }, err);
 }
 
 bool targets_remain(const struct targets *targets)

@@ -9,6 +9,10 @@ static void on_wait(void *user, const char *name, const char *holder_id, const c
         xasprintf("Waiting for run %.8s (%s), which holds %s", holder_id, holder_suite, name);
     run_emit(run, (struct run_event){
                       .type = EVENT_RUN_WAITING, .resource = name, .cause = holder_id, .message = message });
+    if (text_equal(holder_id, getenv("BOBCAT_RUN_ID")) && !run->session->request.detach)
+        run_stop(run, STOP_ABORTED,
+                 "run %.8s started this one and holds %s, so the wait would never end; pass --lock off",
+                 holder_id, name);
 }
 
 static struct string_list lock_names(struct run *run)

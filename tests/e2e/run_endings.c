@@ -106,10 +106,11 @@ TEST(leftover_processes_are_ended_and_reported)
         ck_assert(!is_alive((pid_t)strtol(leak->text, NULL, 10)));
 }
 
-TEST(a_host_that_will_not_exit_is_killed_and_its_verdicts_stand)
+TEST_EACH(a_host_that_will_not_exit_is_killed_and_its_verdicts_stand, 2)
 {
     sim("suite", "option deaf\non exit: hang\nclass A\ntest a\n");
-    assert_exit(ctl("run ./suite --out out"), 0);
+    assert_exit(ctl("run ./suite --out out %s", _i ? "--before-kill 'kill -ABRT $BOBCAT_PID; sleep 1'" : ""),
+                0);
     assert_verdict("A.a", "passed");
     ck_assert(json_get_bool(node_at(report(), "stalls.0"), "killed"));
     assert_no_process_left();

@@ -62,3 +62,20 @@ TEST(the_timeout_ends_a_restore_and_the_next_suite_runs)
     ck_assert_int_eq(count_text(text, "BUSY"), 0);
     assert_no_process_left();
 }
+
+TEST(arguments_that_cannot_work_start_nothing)
+{
+    sim("suite", "class A\ntest a\n");
+    write_file("empty/notes.txt", "");
+    assert_has(assert_exit(ctl("run ./suite --setup 'touch began' -- --list-tests"), 64)->err,
+               "bobcatctl list");
+    assert_has(assert_exit(ctl("run ./suite empty --setup 'touch began'"), 64)->err, "holds no project");
+    ck_assert(!path_exists("began"));
+}
+
+TEST(a_run_does_not_wait_for_the_run_that_started_it)
+{
+    sim("suite", "class A\ntest a\n");
+    assert_has(assert_exit(ctl("run ./suite --setup 'bobcatctl run ./suite' --timeout 20s"), 2)->out,
+               "started this one");
+}
