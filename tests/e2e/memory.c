@@ -56,6 +56,15 @@ TEST(a_test_that_runs_its_host_out_of_memory_is_named_for_it)
     ck_assert(json_get_bool(node_at(report(), "crashes.0"), "outOfMemory"));
 }
 
+TEST(so_is_a_host_that_runs_out_in_discovery)
+{
+    if (!make_cgroup())
+        return;
+    sim("suite", "on discover: alloc 600M\ntest a\n");
+    const char *said = confined("run ./suite", 2);
+    assert_has(said, "out of memory");
+}
+
 TEST(so_is_a_command_whose_shell_outlives_it)
 {
     if (!make_cgroup())
