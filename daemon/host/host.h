@@ -17,7 +17,8 @@ struct program_spec {
     struct suite *suite; /* empty, for discovery to fill */
 };
 
-/* The part of program_open's checks that needs no program, so that it can come before anything starts. */
+/* The parts of program_open's checks that can come before anything starts. */
+int program_check_path(const char *path, struct error *err);
 int program_check_arguments(struct string_list arguments, struct error *err);
 /* What the spec points to must outlive the program. Starts no process. */
 int program_open(const struct program_spec *spec, struct program **ret, struct error *err);

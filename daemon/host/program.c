@@ -59,14 +59,20 @@ bool program_rebuilt(const struct program *program)
     return false;
 }
 
+int program_check_path(const char *path, struct error *err)
+{
+    if (!text_ends(path, ".dll") && (path_is_folder(path) || access(path, X_OK) < 0))
+        return error_set(err, 0, "%s is neither an executable nor a .dll", path);
+    return 0;
+}
+
 static int identify(struct program *program, struct error *err)
 {
     AUTO_FREE char *real = realpath(program->path, NULL);
     if (!real)
         return error_set(err, errno, "%s", program->path);
-    bool is_library = text_ends(program->path, ".dll");
-    if (!is_library && (path_is_folder(real) || access(real, X_OK) < 0))
-        return error_set(err, 0, "%s is neither an executable nor a .dll", program->path);
+    if (program_check_path(program->path, err) < 0)
+        return -1;
     program->stem = arena_strndup(&program->arena, real, strlen(real) - (text_ends(real, ".dll") ? 4 : 0));
     SCOPED(buffer_drop) struct buffer dependencies = { 0 };
     if (program_read_file(program, ".deps.json", &dependencies)) {

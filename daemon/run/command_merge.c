@@ -6,6 +6,7 @@
 
 #include "daemon/report/report.h"
 #include "daemon/result/merge.h"
+#include "daemon/run/score.h"
 #include "daemon/store/collected.h"
 #include "daemon/store/journal.h"
 #include "proto/file.h"
@@ -175,7 +176,7 @@ static void publish(struct merged *merged)
         report_summary(merged->result, report_print_line, session->out);
 }
 
-static enum exit_code merge_family(struct session *session, const struct family *family)
+static void merge_family(struct session *session, const struct family *family, struct score *score)
 {
     SCOPED(merged_drop)
     struct merged merged = { .session = session,
@@ -185,8 +186,10 @@ static enum exit_code merge_family(struct session *session, const struct family 
     sd_id128_randomize(&id);
     snprintf(merged.id, sizeof merged.id, SD_ID128_UUID_FORMAT_STR, SD_ID128_FORMAT_VAL(id));
     replay(&merged);
+    if (score->runs > 0 && !session->request.json)
+        fputc('\n', session->out);
     publish(&merged);
-    return merged.code;
+    score_add(score, merged.result, merged.code);
 }
 
 enum exit_code command_merge(struct session *session)
@@ -198,9 +201,14 @@ enum exit_code command_merge(struct session *session)
         error_write(&err, 0, "the folders hold nothing but the output of an earlier merge");
         return session_fail(session, EXIT_UNKNOWN, &err);
     }
-    VEC_EACH (family, &families) {
-        enum exit_code code = merge_family(session, family);
-        worst = MAX(worst, code);
+    SCOPED(score_drop) struct score score = { .worst = worst };
+    VEC_EACH (family, &families)
+        merge_family(session, family, &score);
+    if (!session->request.json)
+        score_tell(&score, report_print_line, session->out);
+    if (worst != EXIT_PASSED && families.count > 0) {
+        fflush(session->out);
+        session_send(session, MESSAGE_ERROR, "not every result could be read, so the outcome is unknown");
     }
-    return worst;
+    return score.worst;
 }

@@ -17,7 +17,7 @@ static enum exit_code run_all(struct targets *targets, struct stream *first)
 {
     struct session *session = targets->session;
     string_vec out_folders = { 0 };
-    struct score score = { .worst = EXIT_PASSED };
+    SCOPED(score_drop) struct score score = { .worst = EXIT_PASSED };
     for (struct stream *next = first; next;) {
         struct run_spec spec = targets_next(targets);
         SCOPED(run_drop) struct run *run = run_new(session, &spec, next);
@@ -31,7 +31,6 @@ static enum exit_code run_all(struct targets *targets, struct stream *first)
         phases_finish(run, next ? next->run_id : NULL, &score);
     }
     free(out_folders.items);
-    buffer_drop(&score.red_names);
     if (!targets_remain(targets))
         return score.worst;
     session_warn(session, "The remaining suites were not run: %s", session->cancel_reason);

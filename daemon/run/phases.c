@@ -1,6 +1,5 @@
 #include "daemon/run/phases.h"
 
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "daemon/report/report.h"
@@ -241,28 +240,6 @@ static void keep_records(struct run *run)
         session_fail(run->session, EXIT_UNKNOWN, &err);
 }
 
-static void add_to_score(struct score *score, const struct executable *executable, enum exit_code code)
-{
-    score->runs++;
-    score->worst = MAX(score->worst, code);
-    if (code == EXIT_PASSED)
-        return;
-    buffer_printf(&score->red_names, "%s%s", score->red_runs++ > 0 ? ", " : "", executable->suite);
-    if (executable->multi_targeted)
-        buffer_printf(&score->red_names, " (%s)", executable->framework);
-}
-
-/* Otherwise the last line of a red command could be a green suite's. */
-static void send_score(struct summary_sink *sink, const struct score *score)
-{
-    AUTO_FREE char *line = score->red_runs == 0 ? xasprintf("All %u runs passed", score->runs)
-                                                : xasprintf("%u of %u runs did not pass: %s", score->red_runs,
-                                                            score->runs, score->red_names.bytes);
-    enum level level = score->red_runs == 0 ? LEVEL_GOOD : LEVEL_ERROR;
-    send_summary_line(sink, level, "");
-    send_summary_line(sink, level, line);
-}
-
 /* Whoever sees run_finished may look for the reports at once, so it is folded before them and sent after. */
 void phases_finish(struct run *run, const char *next, struct score *score)
 {
@@ -278,9 +255,9 @@ void phases_finish(struct run *run, const char *next, struct score *score)
     keep_records(run);
     struct summary_sink sink = { stream, finished.at_ms };
     report_summary(stream->result, send_summary_line, &sink);
-    add_to_score(score, &run->spec.executable, (enum exit_code)finished.exit_code);
-    if (!next && score->runs > 1)
-        send_score(&sink, score);
+    score_add(score, stream->result, (enum exit_code)finished.exit_code);
+    if (!next)
+        score_tell(score, send_summary_line, &sink);
     stream_send(stream, &finished);
     folders_write_events(run);
     locks_drop(&run->locks);

@@ -2,17 +2,10 @@
  * run is stopping. */
 #pragma once
 #include "daemon/run/run.h"
+#include "daemon/run/score.h"
 
 /* From run_started to teardown. `out_folders` are those that the command's earlier runs have written to. */
 void phases_perform(struct run *run, string_vec *out_folders);
-
-/* How a command's runs have gone so far. */
-struct score {
-    unsigned runs, red_runs;
-    struct buffer red_names;
-    enum exit_code worst;
-};
-
 /* History, reports, the summary and run_finished. `next` is the command's next run, or null after its last,
  * whose summary ends with the score. */
 void phases_finish(struct run *run, const char *next, struct score *score);

@@ -15,7 +15,8 @@ int targets_open(struct targets *targets, struct session *session, struct error 
     targets->all = config_targets(targets->config, &targets->count);
     for (const struct target *target = targets->all; target < targets->all + targets->count; target++) {
         const char *file;
-        if (target_find(&session->arena, target->path, &file, err) < 0)
+        if (target_find(&session->arena, target->path, &file, err) < 0 ||
+            (target_kind_of(file) == TARGET_PROGRAM && program_check_path(file, err) < 0))
             return target->name ? error_wrap(err, "the target of the suite %s", target->name) : -1;
     }
     const string_vec *arguments = &session->request.host_arguments;

@@ -15,8 +15,10 @@ TEST(the_last_line_of_a_red_command_is_not_green)
 {
     sim("red", "class A\ntest a: fail\n");
     sim("green", "class B\ntest b\n");
-    const char *text = assert_exit(ctl("run ./red ./green --quiet"), 1)->out;
+    const char *text = assert_exit(ctl("run ./red ./green --quiet --out out"), 1)->out;
     ck_assert_msg(text_ends(text, "\n1 of 2 runs did not pass: red\n"), "%s", text);
+    assert_has(assert_exit(ctl("merge out --out merged"), 1)->out, "\n1 of 2 runs did not pass: red\n");
+    assert_has(assert_exit(ctl("merge out/green absent --out merged"), 2)->err, "the outcome is unknown");
     ck_assert(text_ends(assert_exit(ctl("run ./green ./green"), 0)->out, "\nAll 2 runs passed\n"));
     ck_assert_int_eq(count_text(assert_exit(ctl("run ./red"), 1)->out, "did not pass"), 0);
 }
@@ -70,6 +72,8 @@ TEST(arguments_that_cannot_work_start_nothing)
     assert_has(assert_exit(ctl("run ./suite --setup 'touch began' -- --list-tests"), 64)->err,
                "bobcatctl list");
     assert_has(assert_exit(ctl("run ./suite empty --setup 'touch began'"), 64)->err, "holds no project");
+    assert_has(assert_exit(ctl("run empty/notes.txt --setup 'touch began'"), 64)->err,
+               "neither an executable");
     ck_assert(!path_exists("began"));
 }
 
