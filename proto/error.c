@@ -13,7 +13,7 @@ static void error_join(struct error *err, const char *head, const char *tail)
     size_t length = strlen(text);
     /* The cause comes last, so what is too long loses its middle. */
     if (length < sizeof err->text)
-        memcpy(err->text, text, length + 1);
+        snprintf(err->text, sizeof err->text, "%s", text);
     else
         snprintf(err->text, sizeof err->text, "%.*s...%s", (int)text_cut(text, length, KEPT_HEAD_BYTES), text,
                  text + text_cut(text, length, length - KEPT_TAIL_BYTES));

@@ -66,8 +66,11 @@ TEST(a_suite_may_have_500000_tests)
 {
     const char *most =
         printed("option no-record\nclass A\ntest a\nclass B\ntests %d\n", SUITE_MOST_TESTS - 1);
+    /* Under ASan this takes seconds, and the refusal fills the same table. */
+#ifndef __SANITIZE_ADDRESS__
     sim("suite", most);
     assert_has(assert_exit(ctl("list ./suite --filter ClassName=A"), 0)->out, "1 of 500");
+#endif
     assert_refused(printed("%stest more\n", most), "more than 500000 tests");
 }
 
