@@ -28,8 +28,11 @@ HEAVY_TESTS := $(filter $(BUILD)/tests/e2e/dotnet_% $(BUILD)/tests/e2e/docker_%,
 LIGHT_TESTS := $(filter-out $(HEAVY_TESTS),$(E2E_TESTS)) $(SIM_TESTS) $(UNIT_TESTS) $(FUZZ_REPLAYS)
 
 .PHONY: suites test test-programs test-light demo
+dotnet_build = said=$$(dotnet build $(1) --disable-build-servers --nologo -v quiet 2>&1) || { echo "$$said"; false; }
+
 suite-%:
-	dotnet build tests/suites/$* -o build/suites/$* --disable-build-servers --nologo -v quiet
+	@echo "  C#  tests/suites/$*"
+	@$(call dotnet_build,tests/suites/$* -o build/suites/$*)
 
 build/tools/dotnet-stack:
 	dotnet tool install dotnet-stack --tool-path $(@D)

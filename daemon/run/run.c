@@ -145,25 +145,25 @@ struct run *run_new(struct session *session, const struct run_spec *spec, struct
     return run;
 }
 
-void run_drop(struct run **pointer)
+void run_drop(struct run **run)
 {
-    struct run *run = MOVE(*pointer);
-    if (!run)
+    struct run *gone = MOVE(*run);
+    if (!gone)
         return;
-    run->session->on_cancel = NULL;
-    run_clear_timer(&run->wake_timer);
-    run_clear_timer(&run->timeout_timer);
-    lanes_drop(run);
-    plan_drop(&run->plan);
-    program_drop(&run->program);
-    resources_drop(&run->resources);
-    locks_drop(&run->locks);
-    history_drop(&run->history);
-    folders_drop(run);
-    stream_drop(&run->stream);
-    suite_drop(&run->suite);
-    free(run->facts.items);
-    free(run->restarts.items);
-    arena_drop(&run->arena);
-    free(run);
+    gone->session->on_cancel = NULL;
+    run_clear_timer(&gone->wake_timer);
+    run_clear_timer(&gone->timeout_timer);
+    lanes_drop(gone);
+    plan_drop(&gone->plan);
+    program_drop(&gone->program);
+    resources_drop(&gone->resources);
+    locks_drop(&gone->locks);
+    history_drop(&gone->history);
+    folders_drop(gone);
+    stream_drop(&gone->stream);
+    suite_drop(&gone->suite);
+    free(gone->facts.items);
+    free(gone->restarts.items);
+    arena_drop(&gone->arena);
+    free(gone);
 }

@@ -144,17 +144,17 @@ int stream_save(struct stream *stream, const char *path, struct error *err)
     return draft_commit(&draft, err);
 }
 
-void stream_drop(struct stream **pointer)
+void stream_drop(struct stream **stream)
 {
-    struct stream *stream = MOVE(*pointer);
-    if (!stream)
+    struct stream *gone = MOVE(*stream);
+    if (!gone)
         return;
-    monitor_drop(&stream->monitor);
-    record_drop(&stream->record);
-    result_drop(&stream->result);
-    event_free(stream->flush_event);
-    json_writer_drop(&stream->pending);
-    buffer_drop(&stream->spill);
-    free(stream->journal_problem);
-    free(stream);
+    monitor_drop(&gone->monitor);
+    record_drop(&gone->record);
+    result_drop(&gone->result);
+    event_free(gone->flush_event);
+    json_writer_drop(&gone->pending);
+    buffer_drop(&gone->spill);
+    free(gone->journal_problem);
+    free(gone);
 }

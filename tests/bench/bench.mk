@@ -8,8 +8,8 @@ $(BENCHES): $(BUILD)/bench/%: $(call objects,tests/bench/%.c $(BENCH_SHARED)) $(
 	@$(LINK) -o $@ $^ $(LDLIBS) $(CHECK_LIBS)
 
 waiting-%:
-	dotnet build tests/bench/Waiting -p:Flavor=$* --artifacts-path build/suites/artifacts/$* \
-	    -o build/suites/Waiting$* --disable-build-servers --nologo -v quiet
+	@$(call dotnet_build,tests/bench/Waiting -p:Flavor=$* --artifacts-path build/suites/artifacts/$* \
+	    -o build/suites/Waiting$*)
 
 .PHONY: bench
 bench: $(BENCHES) $(BUILD)/bench/queue $(foreach name,Xunit MSTest NUnit TUnit,suite-$(name) waiting-$(name))

@@ -22,8 +22,11 @@ static pid_t spawn(const char *command)
 {
     AUTO_FREE char *words = xstrdup(command);
     VEC(char *) argv = { 0 };
-    for (char *rest = words, *word; (word = strsep(&rest, " "));)
-        VEC_PUSH(&argv, word);
+    VEC_PUSH(&argv, words);
+    for (char *space = words; (space = strchr(space, ' '));) {
+        *space++ = '\0';
+        VEC_PUSH(&argv, space);
+    }
     VEC_PUSH(&argv, NULL);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
