@@ -216,7 +216,8 @@ static void lane_safety(struct summary *summary, enum level level)
         const int64_t *excluded = sheet->totals.excluded;
         int64_t left_out =
             excluded[EXCLUDED_BY_FLAG_FILTER] + excluded[EXCLUDED_NOT_FAILED] + excluded[EXCLUDED_BY_SHARD];
-        buffer_printf(&summary->text, "Safe for lanes%s: no test's verdict changed with what else ran",
+        buffer_printf(&summary->text, "Safe for lanes%s%s: no test's verdict changed with what else ran",
+                      sheet->result->header.names.count > 1 ? ", within each shard" : "",
                       left_out > 0 ? ", as far as the swept tests go" : "");
         level = LEVEL_GOOD;
     }

@@ -155,7 +155,8 @@ static void stop(struct summary *summary)
         summary_end_line(summary, LEVEL_ERROR);
         line += length;
     }
-    flights(summary, &result->stopped_in_flight, LEVEL_ERROR);
+    if (result->stop != STOP_MAX_FAILURES)
+        flights(summary, &result->stopped_in_flight, LEVEL_ERROR);
 }
 
 static void still_running(struct summary *summary)

@@ -199,7 +199,7 @@ TEST(a_quarantined_test_runs_once_and_never_fails_the_run)
 TEST(max_failures_stops_at_once_and_leaves_the_rest_not_run)
 {
     sim("suite", "class A\ntest a: fail boom\ntest b\ntest c: fail boom\ntest d: hang\ntest e\n");
-    assert_exit(ctl(RUN "--max-failures 2"), 1);
+    ck_assert_int_eq(count_text(assert_exit(ctl(RUN "--max-failures 2"), 1)->out, "in flight:"), 0);
     assert_count("failed", 2);
     assert_count("passed", 1);
     assert_count("notRun", 2);

@@ -124,3 +124,11 @@ TEST(a_sweep_refuses_the_flag_that_it_would_ignore)
     assert_has(assert_exit(ctl("sweep ./suite --repeat 3"), 64)->err, "run --repeat");
     ck_assert_int_eq(times_started("suite", NULL), 0);
 }
+
+TEST(merged_sweeps_do_not_vouch_for_classes_that_never_met)
+{
+    sim("suite", "class A\ntest a\nclass B\ntest b: if-ran A fail broken\n");
+    assert_exit(ctl("sweep ./suite --shard 1/2 --out out"), 0);
+    assert_exit(ctl("sweep ./suite --shard 2/2 --out out"), 0);
+    assert_has(assert_exit(ctl("merge out --out merged"), 0)->out, "Safe for lanes, within each shard");
+}
