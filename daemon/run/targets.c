@@ -85,11 +85,18 @@ static const char *as_typed(const struct session *session, const struct executab
                                                                             : path;
 }
 
+/* Results go by the framework that is shown, and history by the one that was built for. */
+static bool are_namesakes(const struct executable *a, const struct executable *b)
+{
+    return text_equal(a->suite, b->suite) &&
+           (text_equal(a->framework, b->framework) ||
+            text_equal(a->framework ?: a->built_for, b->framework ?: b->built_for));
+}
+
 static bool is_taken(const struct targets *targets, const struct executable *executable)
 {
     VEC_EACH (run, &targets->runs)
-        if (text_equal(run->executable.suite, executable->suite) &&
-            text_equal(run->executable.framework, executable->framework))
+        if (are_namesakes(&run->executable, executable))
             return true;
     return false;
 }
@@ -99,6 +106,8 @@ static void add_run(struct targets *targets, struct executable executable, const
                     const char *name)
 {
     const char *usual = executable.suite = name ? name : executable.suite;
+    if (executable.built_for && is_taken(targets, &executable))
+        executable.framework = executable.built_for;
     for (unsigned number = 2; is_taken(targets, &executable); number++)
         executable.suite = arena_printf(&targets->session->arena, "%s-%u", usual, number);
     VEC_PUSH(&targets->runs,

@@ -39,6 +39,12 @@ TEST(builds_for_two_frameworks_do_not_settle_each_others_failures)
     assert_exit(ctl("run net8/suite net10/suite"), 1);
     assert_exit(ctl("run net8/suite --failed"), 1);
     assert_has(all_output(assert_exit(ctl("run net10/suite --failed"), 0)), "Nothing to run");
+
+    /* Nor does a build's history hang on its place in the command. */
+    sim("net10/suite", "class A\ntest a: fail boom\n");
+    assert_exit(ctl("run net8/suite net10/suite --out out"), 1);
+    assert_exit(ctl("run net10/suite --failed"), 1);
+    assert_has(assert_exit(ctl("merge out --out merged"), 1)->out, "FAILED suite (net10.0)");
 }
 
 TEST(failed_is_of_this_worktree_and_times_are_of_the_repository)
