@@ -7,6 +7,7 @@
 #include <strings.h>
 #include <time.h>
 
+#include "daemon/store/record.h"
 #include "daemon/store/status.h"
 #include "proto/file.h"
 #include "proto/text.h"
@@ -87,7 +88,10 @@ static const char *find_prefix(const string_vec *folders, const char *prefix, st
         found = *folder;
     }
     if (!found)
-        error_write(err, 0, "there is no run '%.100s'; `bobcatctl status` lists the recent ones", prefix);
+        error_write(err, 0,
+                    "there is no run '%.100s'; `bobcatctl status` lists the recent ones, and at most the "
+                    "latest %d are kept",
+                    prefix, RECORDS_MOST_RUNS);
     return found;
 }
 

@@ -199,7 +199,7 @@ TEST(old_runs_are_pruned)
     assert_exit(ctl("run ./suite"), 0);
     assert_no_process_left();
     ck_assert_int_eq(count_text(shell("ls \"$BOBCAT_STATE_DIR/runs\"")->out, "\n"), RECORDS_MOST_RUNS);
-    assert_exit(ctl("watch %s", old), 64);
+    assert_has(assert_exit(ctl("watch %s", old), 64)->err, "the latest 100 are kept");
     assert_exit(ctl("watch last"), 0);
 }
 
