@@ -10,12 +10,12 @@ bool search_is_outside(const struct evidence *evidence, uint32_t class, uint32_t
 }
 
 /* Among classes that run side by side, one can act before anything of it is reported: in a fixture, or in a
- * test whose start is held back with its result. */
+ * test whose start is held back with its result. Nor need it show that they ran side by side. */
 static void place(struct search *search, const struct trace *shown, uint32_t class)
 {
     if (trace_position(shown, class, search->test) != RAN_AFTER_OR_NOT)
         VEC_PUSH(&search->candidates, class);
-    else if (shown->overlapped && trace_has_class(shown, class))
+    else if (trace_has_class(shown, class))
         VEC_PUSH(&search->deferred, class);
 }
 
@@ -52,6 +52,9 @@ static void narrow_to_probed(struct search *search, const struct trace *probe)
     search->candidates.count = search->deferred.count = 0;
     VEC_EACH (class, &search->witness)
         place(search, probe, *class);
+    /* The effect showed, so one of them acted first, whatever the order of the reports. */
+    if (search->candidates.count == 0)
+        search_next_round(search);
 }
 
 static void remove_probed(struct search *search, const struct trace *probe)

@@ -254,6 +254,24 @@ TEST_EACH(one_cause_among_64_classes_takes_at_most_16_more_hosts, 2)
     }
 }
 
+/* The cause acts first and is reported last, as when two quick classes run side by side. */
+BEHAVIOUR(second_needs_a_later_class)
+{
+    bool beside = false;
+    VEC_EACH (other, &host->tests)
+        beside |= *other == culprit;
+    return fails_if(class == 1 && !beside);
+}
+
+TEST(a_cause_is_pinned_even_if_it_is_reported_after_its_effect)
+{
+    for (culprit = 2; culprit < 8; culprit++) {
+        make(8, 1, second_needs_a_later_class);
+        play();
+        assert_finding("C1.t0", FINDING_ORDER_DEPENDENT, arena_printf(&world.arena, "C%u", culprit));
+    }
+}
+
 BEHAVIOUR(two_classes_break_many)
 {
     return fails_if(class >= 10 && host->ran[class % 2 ? 3 : 7]);
