@@ -6,20 +6,17 @@
 #include "proto/spelling.h"
 #include "proto/text.h"
 #include "tests/test.h"
+#include "tests/unit/harness_scratch.h"
+
+USE_SCRATCH
 
 #define WORDS(...) ((char *const[]){ "run", __VA_ARGS__, NULL })
 #define NO_WORDS ((char *const[]){ "run", NULL })
 
-static char folder[] = "/tmp/bobcat-config-XXXXXX";
 static struct invocation invocation;
 static struct config *config;
 static struct error err;
 static size_t count;
-
-static void enter_folder(void)
-{
-    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
-}
 
 static void unload(void)
 {
@@ -28,15 +25,9 @@ static void unload(void)
     invocation = (struct invocation){ 0 };
 }
 
-static void leave_folder(void)
-{
-    unload();
-    folder_remove(folder, &err);
-}
-
 __attribute__((constructor)) static void use_fixture(void)
 {
-    test_fixture(enter_folder, leave_folder);
+    test_fixture(NULL, unload);
 }
 
 /* With " for each '. */
@@ -69,8 +60,8 @@ TEST(without_a_file_the_defaults_hold)
     const struct target *target = load(NO_WORDS);
     const struct settings *got = &target->settings;
     ck_assert(count == 1 && !target->name && !got->file && !got->lock);
-    ck_assert_str_eq(target->path, folder);
-    ck_assert_str_eq(got->folder, folder);
+    ck_assert_str_eq(target->path, scratch_folder());
+    ck_assert_str_eq(got->folder, scratch_folder());
     ck_assert(got->lanes == 1 && got->retries == 0 && got->retry_budget == 25 && got->max_stall_kills == 3);
     ck_assert(got->stall_after_ms == 300000 && got->start_timeout_ms == 300000 && got->timeout_ms == 0);
     ck_assert(got->heartbeat_ms == 30000 && got->before_kill_timeout_ms == 600000);
@@ -87,7 +78,8 @@ TEST(the_example_in_the_manual_means_what_it_says)
     const struct target *targets = load(NO_WORDS);
     const struct settings *unit = &targets[0].settings, *orders = &targets[1].settings;
     ck_assert(count == 2 && unit->lanes == LANES_AUTO && unit->retries == 2 && unit->resources.count == 0);
-    ck_assert(text_ends(targets[1].path, "/tests/Orders.Tests") && text_starts(targets[1].path, folder));
+    ck_assert(text_ends(targets[1].path, "/tests/Orders.Tests") &&
+              text_starts(targets[1].path, scratch_folder()));
     ck_assert(orders->resources.count == 2 && orders->rules.count == 2 && orders->env.count == 2);
     const struct resource_spec *postgres = &orders->resources.items[0], *redis = postgres + 1;
     ck_assert(postgres->kind == RESOURCE_COMPOSE && !postgres->auto_restart && postgres->compose[0] == '/');

@@ -3,14 +3,15 @@
 #include "daemon/store/history.h"
 #include "proto/file.h"
 #include "tests/test.h"
+#include "tests/unit/harness_scratch.h"
 
-static char scratch[] = "/tmp/bobcat-durations-XXXXXX";
+USE_SCRATCH
+
 static struct suite suite;
 static struct error err;
 
 static void before(void)
 {
-    ck_assert_int_eq(chdir(mkdtemp(scratch)), 0);
     suite_name_test(&suite, suite_add(&suite, "uid-a"), "C", "a");
     suite_name_test(&suite, suite_add(&suite, "uid-b"), "C", "größe(\"x\")");
     suite_name_test(&suite, suite_add(&suite, "uid-c"), "C", "a");
@@ -19,7 +20,6 @@ static void before(void)
 static void after(void)
 {
     suite_drop(&suite);
-    folder_remove(scratch, &err);
 }
 
 __attribute__((constructor)) static void use_fixture(void)

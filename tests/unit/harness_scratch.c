@@ -22,3 +22,8 @@ void use_scratch(void)
 {
     test_fixture(enter, leave);
 }
+
+const char *scratch_folder(void)
+{
+    return folder;
+}

@@ -2,6 +2,8 @@
 #pragma once
 
 void use_scratch(void);
+/* Absolute. */
+const char *scratch_folder(void);
 
 #define USE_SCRATCH                                                                                          \
     __attribute__((constructor)) static void scratch_fixture(void)                                           \

@@ -6,26 +6,22 @@
 #include "proto/file.h"
 #include "proto/text.h"
 #include "tests/test.h"
+#include "tests/unit/harness_scratch.h"
 
-static char scratch[] = "/tmp/bobcat-history-XXXXXX";
+USE_SCRATCH
+
 static struct history_key key = { "/repository", "/", "Shop", "net10.0", NULL };
 static struct arena arena;
 static struct error err;
 
-static void before(void)
-{
-    ck_assert_int_eq(chdir(mkdtemp(scratch)), 0);
-}
-
 static void after(void)
 {
     arena_drop(&arena);
-    folder_remove(scratch, &err);
 }
 
 __attribute__((constructor)) static void use_fixture(void)
 {
-    test_fixture(before, after);
+    test_fixture(NULL, after);
 }
 
 /* Each word is NAME[:MS][MARK]: ! fails, ? is never reached, - is filtered out, ~ is skipped. A test's class
@@ -161,7 +157,7 @@ TEST(a_namesake_that_passes_hides_nothing)
 TEST(worktrees_share_times_but_not_failures)
 {
     run("a:50! b");
-    key.worktree = scratch;
+    key.worktree = scratch_folder();
     assert_owed("a b", "");
     ck_assert_float_eq(expected_ms("a"), 50);
     run("a b!");
@@ -177,7 +173,7 @@ TEST(a_failed_row_that_changes_its_name_is_still_owed)
     assert_owed("row(same) row(guid2) other(guid2)", "row(guid2)");
     run("row(same)- row(guid2)- other(guid2)");
     run("other(guid3)");
-    key.worktree = scratch;
+    key.worktree = scratch_folder();
     run("row(same) row(today) other(guid4)");
     key.worktree = "/";
     assert_owed("row(same) row(today) other(guid5)", "row(today)");

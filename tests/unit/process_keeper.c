@@ -10,6 +10,9 @@
 #include "daemon/process/procfs.h"
 #include "proto/file.h"
 #include "tests/test.h"
+#include "tests/unit/harness_scratch.h"
+
+USE_SCRATCH
 
 #define SH(command) .argv = (const char *const[]){ "sh", "-c", command, NULL }, .environment = environ
 /* Prints the pid of a grandchild in a session of its own, once it is there. */
@@ -17,7 +20,6 @@
 
 static struct event_base *base;
 static struct arena arena;
-static char folder[] = "/tmp/bobcat-process-XXXXXX";
 static struct process *process;
 static struct buffer printed;
 static bool started, ended;
@@ -25,15 +27,12 @@ static bool started, ended;
 static void enter(void)
 {
     base = event_base_new();
-    ck_assert_int_eq(chdir(mkdtemp(folder)), 0);
 }
 
 static void leave(void)
 {
-    struct error err;
     process_drop(&process);
     event_base_free(base);
-    ck_assert_int_eq(folder_remove(folder, &err), 0);
 }
 
 __attribute__((constructor)) static void use_fixture(void)

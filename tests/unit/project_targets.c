@@ -2,17 +2,16 @@
 
 #include "daemon/project/project.h"
 #include "daemon/project/target.h"
-#include "proto/file.h"
 #include "tests/test.h"
+#include "tests/unit/harness_scratch.h"
+
+USE_SCRATCH
 
 static struct arena arena;
 static struct error err;
-static char folder[] = "/tmp/bobcat-targets-XXXXXX";
 
 static void make_files(const char *names)
 {
-    ck_assert_ptr_nonnull(mkdtemp(folder));
-    ck_assert_int_eq(chdir(folder), 0);
     for (char *rest = arena_strdup(&arena, names), *name; (name = strsep(&rest, " "));)
         fclose(must_have(fopen(name, "we")));
 }
@@ -33,8 +32,7 @@ TEST_EACH(a_folder_stands_for_its_one_project_or_solution, LENGTH(folders))
 {
     make_files(folders[_i].files);
     const char *file;
-    int result = target_find(&arena, folder, &file, &err);
-    ck_assert_int_eq(folder_remove(folder, &err), 0);
+    int result = target_find(&arena, scratch_folder(), &file, &err);
     ck_assert_int_eq(result, folders[_i].chosen ? 0 : -1);
     if (folders[_i].chosen)
         ck_assert_str_eq(basename(file), folders[_i].chosen);
@@ -52,7 +50,6 @@ TEST(a_program_stands_for_itself_under_its_own_name)
     ck_assert_int_eq(project_resolve(&context, "Orders.Tests.dll", &found, &err), 0);
     ck_assert_int_eq(project_resolve(&context, "Link.Tests", &found, &err), 0);
     ck_assert_int_eq(project_resolve(&context, "Absent", &found, &err), -1);
-    ck_assert_int_eq(folder_remove(folder, &err), 0);
     ck_assert_uint_eq(found.count, 2);
     ck_assert_str_eq(found.items[0].suite, "Orders.Tests");
     ck_assert_str_eq(found.items[1].suite, "Link.Tests");

@@ -5,7 +5,10 @@
 #include "proto/json_tree.h"
 #include "proto/text.h"
 #include "tests/test.h"
+#include "tests/unit/harness_scratch.h"
 #include "tests/unit/harness_story.h"
+
+USE_SCRATCH
 
 static struct arena arena;
 
@@ -46,11 +49,6 @@ static void begin(struct string_list names)
     story_tests(names);
     story_pass(0, PASS_MAIN);
     story_batch(0, 0, PURPOSE_FIRST);
-}
-
-static const char *temporary_folder(void)
-{
-    return mkdtemp(arena_strdup(&arena, "/tmp/bobcat-report-XXXXXX"));
 }
 
 TEST(what_was_not_measured_is_null)
@@ -134,7 +132,7 @@ END_TEST
 
 TEST(one_report_that_cannot_be_written_does_not_stop_the_rest)
 {
-    const char *folder = temporary_folder();
+    const char *folder = scratch_folder();
     struct error err;
     begin(NAMES("A.a"));
     story_result(0, 0, OUTCOME_PASSED, NULL);
@@ -151,7 +149,6 @@ TEST(one_report_that_cannot_be_written_does_not_stop_the_rest)
     SCOPED(buffer_drop) struct buffer durations = { 0 };
     ck_assert_int_eq(file_read(arena_printf(&arena, "%s/durations.json", folder), 1000, &durations, &err), 0);
     ck_assert_double_eq(json_get_real(parsed(durations.bytes, durations.length), "A.a", -1), 10);
-    folder_remove(folder, &err);
 }
 END_TEST
 
@@ -167,7 +164,7 @@ TEST(the_step_summary_never_passes_its_limit_and_keeps_each_suites_counts)
                      memset(arena_alloc(&arena, ERROR_BYTES + 1, 1), 'x', ERROR_BYTES));
     story_finish();
 
-    const char *folder = temporary_folder();
+    const char *folder = scratch_folder();
     const char *path = arena_printf(&arena, "%s/step.md", folder);
     struct error err;
     for (int suite = 0; suite < SUITES; suite++)
@@ -179,7 +176,6 @@ TEST(the_step_summary_never_passes_its_limit_and_keeps_each_suites_counts)
         headings++;
     ck_assert_int_eq(headings, SUITES);
     assert_has(text.bytes, "The rest did not fit");
-    folder_remove(folder, &err);
 }
 END_TEST
 
