@@ -5,7 +5,7 @@
 #include <check.h>
 #include <string.h>
 
-/* A function for test_main to call inside each test's process, before and after the test. */
+/* Functions to call inside each test's process, before and after the test. Either may be null. */
 void test_fixture(void (*before)(void), void (*after)(void));
 void test_register(const TTest *test, int repeats);
 

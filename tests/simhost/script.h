@@ -12,13 +12,18 @@
  * of their part of the line, unquoted; \n, \t, \xNN and \ before any other character work in them.
  *
  * Heads
- *     class NAME          starts a class, whose steps come before those of each of its tests. The first is
- * Tests. test NAME           a test, displayed as CLASS.NAME, that passes unless a step says otherwise tests
- * N             N tests: t1, t2... classes N M         N classes of M tests each: C1.t1, C1.t2... on start
- * before connecting on initialize, on discover, on run     before serving that request; `fail` answers it
- * with an error on done             after a run's last result was sent, before the answer; `fail` as above on
- * exit             when told to exit on setup            before this class's first test; `fail` makes each of
- * its tests an error on cleanup          after its last; `fail` sends a later error for each test that ran
+ *     class NAME          starts a class, whose steps come before those of each of its tests;
+ *                         until the first, the class is Tests
+ *     test NAME           a test, displayed as CLASS.NAME, that passes unless a step says otherwise
+ *     tests N             N tests: t1, t2...
+ *     classes N M         N classes of M tests each: C1.t1, C1.t2...
+ *     on start            before connecting
+ *     on initialize, on discover, on run
+ *                         before serving that request; `fail` answers it with an error
+ *     on done             after a run's last result was sent, before the answer; `fail` as above
+ *     on exit             when told to exit
+ *     on setup            before this class's first test; `fail` makes each of its tests an error
+ *     on cleanup          after its last; `fail` sends a later error for each test that ran
  *     option parallel N   N classes at a time
  *     option batch TIME   how long updates are held, and so lost by a crash: 200ms; 0 sends each at once
  *     option drop-in-progress    as MTP 2.4 does, when the result is in the same batch
@@ -30,9 +35,11 @@
  * Steps that end a test
  *     pass, fail [TEXT], error [TEXT], skip [TEXT], timeout [TEXT], state STATE [TEXT]
  *     unfinished          stays in progress for ever
- *     sh COMMAND          ends it only if COMMAND fails, with what that printed; takes the rest of the line
- * as it is Steps that add to a result, or send another trace TEXT, output TEXT, took TIME (the duration to
- * claim) row STATE [TEXT]    a data row's result under the test's uid; the test's own result is the last row
+ *     sh COMMAND          ends it only if COMMAND fails, with what that printed;
+ *                         takes the rest of the line as it is
+ * Steps that add to a result, or send another
+ *     trace TEXT, output TEXT, took TIME (the duration to claim)
+ *     row STATE [TEXT]    a data row's result under the test's uid; the test's own result is the last row
  *     superseded [TEXT]   a failure that the framework itself retries
  *     stray STATE [TEXT]  a result under a uid that was never discovered
  *     flush               sends what is held
