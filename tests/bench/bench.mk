@@ -11,6 +11,9 @@ waiting-%:
 	@$(call dotnet_build,tests/bench/Waiting -p:Flavor=$* --artifacts-path build/suites/artifacts/$* \
 	    -o build/suites/Waiting$*)
 
+# Built with the tests, so that they cannot fall behind.
+test-programs: $(BENCHES) $(BUILD)/bench/queue
+
 .PHONY: bench
 bench: $(BENCHES) $(BUILD)/bench/queue $(foreach name,Xunit MSTest NUnit TUnit,suite-$(name) waiting-$(name))
 	-$(BUILD)/bench/queue

@@ -1,6 +1,4 @@
 /* What Bobcat's own processes cost, and how long each command takes, on the scripted host. */
-#include <dirent.h>
-
 #include "tests/bench/harness_measure.h"
 
 static const char *instant_tests(int count)
@@ -57,27 +55,20 @@ TEST_EACH(each_command, 2)
     daemon_start("");
     for (int shard = 1; shard <= 3; shard++)
         wall_ms(1, 0, "bobcatctl run ./suite --shard %d/3 --out shards", shard);
-    time_command("run", "run ./suite --quiet", 0);
+    double run_ms = wall_ms(5, 0, "bobcatctl run ./suite --quiet");
+    figure("run", run_ms, "ms", 0);
+    figure("added by --out, which writes every report",
+           wall_ms(5, 0, "bobcatctl run ./suite --quiet --out out") - run_ms, "ms", 1000);
     time_command("watch, replaying the run", "watch last", 0);
     time_command("watch --json", "watch last --json", 0);
     for (size_t i = 0; i < LENGTH(formats); i++)
         time_command(printed("report --format %s", formats[i]), printed("report --format %s", formats[i]), 0);
-    time_command("merge of three shards, writing every report", "merge shards --out merged", 1000);
+    time_command("merge of three shards, writing every report", "merge shards --out merged", 0);
     time_command("list", "list ./suite", 0);
     time_command("list with a filter of four terms",
                  "list ./suite --filter (Name~t1|ClassName=C2)&Category!=Flaky&FullyQualifiedName!~Slow", 0);
     time_command("ledger --from", "ledger --from shards", 0);
     time_command("status", "status", 5);
-}
-
-static int descriptors_of(pid_t pid)
-{
-    DIR *folder = must_have(opendir(printed("/proc/%d/fd", pid)));
-    int count = 0;
-    while (readdir(folder))
-        count++;
-    closedir(folder);
-    return count;
 }
 
 TEST(a_long_lived_daemon)
@@ -87,18 +78,18 @@ TEST(a_long_lived_daemon)
     pid_t daemon = daemon_start("")->pid;
     const char *run = "bobcatctl run ./suite --retries 1 --quiet";
     wall_ms(10, 0, "%s", run);
-    int64_t early_kb = status_of(daemon, "VmRSS");
+    int64_t early_kb = process_figure(daemon, "VmRSS");
     int early_descriptors = descriptors_of(daemon);
     wall_ms(2490, 0, "%s", run);
     time_command("ledger", "ledger", 200);
     time_command("status", "status", 5);
-    int64_t wakes = status_of(daemon, "voluntary_ctxt_switches");
+    int64_t wakes = process_figure(daemon, "voluntary_ctxt_switches");
     wall_ms(1, 0, "sleep 5");
-    figure("wake-ups in 5 idle seconds", (double)(status_of(daemon, "voluntary_ctxt_switches") - wakes), "",
-           0);
-    figure("resident", (double)status_of(daemon, "VmRSS") * 1024 / 1e6, "MB", 5);
-    figure("resident, over what it was after 10 runs", (double)status_of(daemon, "VmRSS") / (double)early_kb,
-           "x", 0);
+    figure("wake-ups in 5 idle seconds", (double)(process_figure(daemon, "voluntary_ctxt_switches") - wakes),
+           "", 0);
+    figure("resident", (double)process_figure(daemon, "VmRSS") * 1024 / 1e6, "MB", 5);
+    figure("resident, over what it was after 10 runs",
+           (double)process_figure(daemon, "VmRSS") / (double)early_kb, "x", 0);
     figure("descriptors gained", descriptors_of(daemon) - early_descriptors, "", 0);
 }
 

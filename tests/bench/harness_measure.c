@@ -87,7 +87,8 @@ static double hosts_cpu_ms(void)
     return total;
 }
 
-int64_t status_of(pid_t pid, const char *key)
+/* -1 for a process that has gone. */
+static int64_t status_figure(pid_t pid, const char *key)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
     SCOPED(buffer_drop) struct buffer text = { 0 };
@@ -106,11 +107,11 @@ static int64_t own_bytes_below(pid_t parent, bool *libraries_counted)
     int64_t total = 0;
     char *at = children.bytes;
     for (pid_t pid; at && (pid = (pid_t)strtol(at, &at, 10)) > 0;) {
-        if (status_of(pid, "Name:\tbobca") < 0)
+        if (status_figure(pid, "Name:\tbobca") < 0)
             continue;
-        int64_t shared = *libraries_counted ? status_of(pid, "RssFile") : 0;
+        int64_t shared = *libraries_counted ? status_figure(pid, "RssFile") : 0;
         *libraries_counted = true;
-        total += MAX(status_of(pid, "VmHWM") - MAX(shared, 0), 0) * 1024;
+        total += MAX(status_figure(pid, "VmHWM") - MAX(shared, 0), 0) * 1024;
         total += own_bytes_below(pid, libraries_counted);
     }
     return total;

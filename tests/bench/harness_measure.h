@@ -1,6 +1,6 @@
 /* tests/bench/harness_measure.h: timing a command, and what Bobcat's own processes cost while it runs. */
 #pragma once
-#include "tests/e2e/harness.h"
+#include "tests/e2e/harness_daemon.h"
 
 /* Commands are split at spaces and started directly, with their output discarded. They must exit with
  * `exit_code`. This is the median wall time of `times` runs. */
@@ -15,9 +15,6 @@ struct cost {
 void metered_sim(const char *path, const char *script);
 /* Of the client, a private daemon, its runner and their keepers. */
 struct cost cost_of(const char *arguments);
-
-/* A number of /proc/PID/status, such as "VmRSS" (in kB), or -1. */
-int64_t status_of(pid_t pid, const char *key);
 
 void heading(const char *text);
 /* With `target` 0 there is none. */
