@@ -33,6 +33,11 @@ static struct board_lane *lane_at(struct board_run *run, int64_t number)
     return &run->lanes.items[number];
 }
 
+static enum pass_kind kind_of_pass(const struct board_run *run, int64_t pass)
+{
+    return pass >= 0 && (size_t)pass < run->passes.count ? run->passes.items[pass] : PASS_MAIN;
+}
+
 static struct board_test *test_at(struct board_run *run, int64_t id)
 {
     if (id < 0 || id >= MOST_TESTS)
@@ -81,13 +86,13 @@ static void take_result(struct board_run *run, struct board_lane *lane, const st
         return;
     run->done += test->counted_in != lane->pass + 1;
     test->counted_in = lane->pass + 1;
-    if (event->outcome >= OUTCOME_CRASHED && board_pass_kind(run, lane->pass) <= PASS_BASELINE)
+    if (event->outcome >= OUTCOME_CRASHED && kind_of_pass(run, lane->pass) <= PASS_BASELINE)
         set_failing(run, test, true);
 }
 
 static void take_verdicts(struct board_run *run, const struct run_event *event)
 {
-    if (board_pass_kind(run, event->pass) != PASS_MAIN)
+    if (kind_of_pass(run, event->pass) != PASS_MAIN)
         return;
     for (size_t i = 0; i < event->tests.count; i++) {
         struct board_test *test = test_at(run, event->tests.items[i]);
@@ -232,15 +237,9 @@ void board_drop(struct board *board)
     free(MOVE(board->runs.items));
 }
 
-enum pass_kind board_pass_kind(const struct board_run *run, int64_t pass)
-{
-    return pass >= 0 && (size_t)pass < run->passes.count ? run->passes.items[pass] : PASS_MAIN;
-}
-
 enum pass_kind board_lane_kind(const struct board_run *run, int64_t lane)
 {
-    return board_pass_kind(run,
-                           lane >= 0 && (size_t)lane < run->lanes.count ? run->lanes.items[lane].pass : -1);
+    return kind_of_pass(run, lane >= 0 && (size_t)lane < run->lanes.count ? run->lanes.items[lane].pass : -1);
 }
 
 bool board_is_quarantined(const struct board_run *run, int64_t test)

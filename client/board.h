@@ -46,7 +46,6 @@ void board_take(struct board_run *run, const struct run_event *event);
 void board_remove(struct board *board, struct board_run *run);
 void board_drop(struct board *board);
 
-enum pass_kind board_pass_kind(const struct board_run *run, int64_t pass);
 /* Of the batch that the lane has now. */
 enum pass_kind board_lane_kind(const struct board_run *run, int64_t lane);
 bool board_is_quarantined(const struct board_run *run, int64_t test);

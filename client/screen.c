@@ -26,7 +26,7 @@ void screen_make_way(struct screen *screen)
     screen->covered = false;
 }
 
-void screen_ink(const struct screen *screen, enum ink ink)
+static void screen_ink(const struct screen *screen, enum ink ink)
 {
     static const char *const codes[] = {
         [INK_PLAIN] = "\033[0m",   [INK_DIM] = "\033[2m",  [INK_BOLD] = "\033[1m",  [INK_GREEN] = "\033[32m",

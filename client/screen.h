@@ -21,7 +21,6 @@ bool screen_is_terminal(void);
 enum ink ink_of_level(enum level level);
 /* Comes before every line: takes the live view away. */
 void screen_make_way(struct screen *screen);
-void screen_ink(const struct screen *screen, enum ink ink);
 /* Part of a line. */
 void screen_put(const struct screen *screen, enum ink ink, const char *text);
 

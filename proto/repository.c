@@ -54,7 +54,7 @@ static void read_head(struct arena *arena, struct repository *repository, const 
 
 static struct repository read_checkout(struct arena *arena, const char *top)
 {
-    struct repository repository = { .worktree = top, .root = top, .found = true };
+    struct repository repository = { .worktree = top, .root = top };
     const char *pointer = first_line(arena, top, ".git");
     const char *own = real_path(
         arena, top, pointer && text_starts(pointer, "gitdir: ") ? pointer + strlen("gitdir: ") : ".git");

@@ -7,7 +7,6 @@ struct repository {
     const char *root;     /* the top of the main checkout, which its worktrees share */
     const char *branch;   /* null when unknown, as is the commit */
     const char *commit;
-    bool found;
 };
 
 /* `folder` is absolute. Links are resolved, and the strings live in `arena`. */

@@ -18,7 +18,6 @@ enum rule_action { RULE_RETRY, RULE_FAIL, RULE_ABORT };
 
 struct rule {
     const regex_t *error; /* null matches every error, and likewise for tests */
-    const char *error_text;
     const struct filter *tests;
     enum rule_action action;
     int64_t delay_ms;

@@ -226,7 +226,6 @@ static int read_regex(struct settings_reader *reader, const struct json *node, s
     }
     VEC_PUSH(&reader->expressions, expression);
     rule->error = expression;
-    rule->error_text = text;
     return 0;
 }
 

@@ -104,8 +104,9 @@ void phrase_verdict(struct buffer *text, const struct sheet *sheet, uint32_t tes
     }
 }
 
-void phrase_attempt(struct buffer *text, const struct sheet *sheet, const struct result_attempt *attempt,
-                    unsigned number)
+/* "attempt 2: failed after 12 ms (lane 1, pid 77)". */
+static void phrase_attempt(struct buffer *text, const struct sheet *sheet,
+                           const struct result_attempt *attempt, unsigned number)
 {
     const struct result_batch *batch = sheet_batch(sheet, attempt);
     buffer_printf(text, "attempt %u: %s", number, outcome_names[attempt->outcome] ?: "in flight");

@@ -74,14 +74,11 @@ void phrase_flight(struct buffer *text, const struct sheet *sheet, const struct 
 void phrase_verdict(struct buffer *text, const struct sheet *sheet, uint32_t test);
 /* Why a test is skipped, not run or muted. */
 void phrase_skip(struct buffer *text, const struct sheet *sheet, uint32_t test);
-/* "attempt 2: failed after 12 ms (lane 1, pid 77)". */
-void phrase_attempt(struct buffer *text, const struct sheet *sheet, const struct result_attempt *attempt,
-                    unsigned number);
 /* Each failed row's name, message and stack trace; or what the outcome means. */
 void phrase_failure(struct buffer *text, const struct result_attempt *attempt);
 /* What its rows printed. */
 void phrase_output(struct buffer *text, const struct result_attempt *attempt);
-/* All of the above for each of a test's attempts, as whole lines. */
+/* Each of a test's attempts, with its failure and output, as whole lines. */
 void phrase_attempts(struct buffer *text, const struct sheet *sheet, uint32_t test);
 
 /* Each format. */

@@ -13,7 +13,6 @@ struct resources_spec {
     const struct settings *settings;
     unsigned lanes;
     const char *run_id;
-    const char *repository_root, *worktree;
     const char *state_folder; /* for what lets a later daemon find abandoned containers */
     const char *log_folder;
     char *const *environment; /* the client's, with BOBCAT_RUN_ID and BOBCAT_RUN_OWNER */

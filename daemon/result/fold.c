@@ -102,7 +102,6 @@ static void run_waiting(struct result *result, const struct run_event *event)
 {
     end_phase(result, fold_time(result, event));
     result->waiting.lock = copy(result, event->resource ?: "a lock");
-    result->waiting.holder = copy(result, event->cause);
     result->waiting.message = copy(result, event->message);
 }
 
@@ -133,14 +132,12 @@ static void gap(struct result *result, const struct run_event *event)
 
 static void incident(struct result *result, const struct run_event *event)
 {
-    bool restart = event->type == EVENT_RESOURCE_RESTARTED;
-    incident_vec *incidents = restart ? &result->restarts : &result->outages;
+    incident_vec *incidents = event->type == EVENT_RESOURCE_RESTARTED ? &result->restarts : &result->outages;
     VEC_PUSH(incidents, (struct result_incident){ .resource = copy(result, event->resource ?: "a resource"),
                                                   .reason = fold_keep(result, event->reason),
                                                   .output = fold_keep(result, event->output),
                                                   .lane = event->lane,
-                                                  .at_ms = fold_time(result, event),
-                                                  .duration_ms = restart ? event->duration_ms : UNMEASURED });
+                                                  .at_ms = fold_time(result, event) });
 }
 
 static void tests_planned(struct result *result, const struct run_event *event)
@@ -148,7 +145,6 @@ static void tests_planned(struct result *result, const struct run_event *event)
     result->planned = true;
     result->empty_allowed = event->empty_allowed;
     result->groups = event->groups;
-    result->expected_ms = event->expected_ms;
     result->split = copy(result, event->split);
 }
 

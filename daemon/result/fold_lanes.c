@@ -52,8 +52,6 @@ void fold_lane_started(struct result *result, const struct run_event *event)
                                                       .purpose = event->purpose,
                                                       .started_ms = fold_time(result, event),
                                                       .ended_ms = UNMEASURED,
-                                                      .expected_ms = event->expected_ms,
-                                                      .tests = (uint32_t)event->tests.count,
                                                       .first_attempt = (uint32_t)result->attempts.count });
     join(result, lane);
 }
@@ -62,9 +60,7 @@ struct result_batch *fold_batch(struct result *result, struct result_lane *lane,
                                 const struct run_event *event)
 {
     if (lane->batch == NO_ID)
-        fold_lane_started(
-            result,
-            &(struct run_event){ .at_ms = event->at_ms, .lane = event->lane, .expected_ms = UNMEASURED });
+        fold_lane_started(result, &(struct run_event){ .at_ms = event->at_ms, .lane = event->lane });
     return &result->batches.items[lane->batch];
 }
 
@@ -96,19 +92,15 @@ void fold_host_started(struct result *result, const struct run_event *event)
     lane->host = (uint32_t)result->hosts.count;
     lane->lone_attempt = lane->growth = NO_ID;
     lane->crowded = false;
-    VEC_PUSH(&result->hosts, (struct result_host){ .number = event->host,
-                                                   .lane = event->lane,
+    VEC_PUSH(&result->hosts, (struct result_host){ .lane = event->lane,
                                                    .pid = event->pid,
                                                    .purpose = event->purpose,
                                                    .started_ms = fold_time(result, event),
                                                    .ended_ms = UNMEASURED,
                                                    .start_ms = UNMEASURED,
-                                                   .exit_code = UNMEASURED,
-                                                   .signal = UNMEASURED,
                                                    .peak_bytes = UNMEASURED,
                                                    .bytes = UNMEASURED,
-                                                   .kept_sample_ms = UNMEASURED,
-                                                   .log = arena_strdup(&result->arena, event->file) });
+                                                   .kept_sample_ms = UNMEASURED });
     join(result, lane);
 }
 
@@ -128,9 +120,6 @@ void fold_host_exited(struct result *result, const struct run_event *event)
         return;
     struct result_host *host = &result->hosts.items[lane->host];
     host->start_ms = MIN(event->start_ms, UINT32_MAX);
-    host->exit_code = event->exit_code;
-    host->signal = event->signal;
-    host->leftovers = MIN(MAX(event->leftovers, 0), INT32_MAX);
     note_peak(result, host, event->bytes);
     end_host(result, lane, fold_time(result, event));
 }

@@ -14,7 +14,6 @@ struct result *result_new(struct suite *suite)
     result->suite = suite ?: &result->own_suite;
     result->header.lanes = result->header.retries = result->header.retry_budget = UNMEASURED;
     result->groups = result->peak_bytes = result->peak_total_bytes = result->stopped_ms = UNMEASURED;
-    result->expected_ms = UNMEASURED;
     return result;
 }
 

@@ -49,14 +49,12 @@ struct result_pass {
 };
 
 struct result_host {
-    int64_t number, lane, pid;
+    int64_t lane, pid;
     enum purpose purpose; /* of its batch, once it has one */
     int64_t started_ms, ended_ms;
-    double start_ms; /* the time it took to connect */
-    int64_t exit_code, signal, leftovers;
+    double start_ms;           /* the time it took to connect */
     int64_t peak_bytes, bytes; /* at most, and at the latest sample */
     int64_t kept_sample_ms;
-    const char *log;
 };
 
 struct result_batch {
@@ -64,8 +62,6 @@ struct result_batch {
     uint32_t pass, host;
     enum purpose purpose;
     int64_t started_ms, ended_ms;
-    double expected_ms;
-    uint32_t tests;         /* asked for */
     uint32_t first_attempt; /* none before this is of the batch */
     uint32_t running;       /* tests in flight */
     bool crashed;
@@ -116,7 +112,6 @@ struct result_crash {
 struct result_incident {
     const char *resource, *reason, *output;
     int64_t lane, at_ms;
-    double duration_ms;
 };
 typedef VEC(struct result_incident) incident_vec;
 
@@ -163,7 +158,7 @@ struct result {
 
     /* Until the next phase starts. */
     struct {
-        const char *lock, *holder, *message;
+        const char *lock, *message;
     } waiting;
     int64_t waited_ms;
     bool has_phase;
@@ -174,7 +169,6 @@ struct result {
 
     bool planned, empty_allowed;
     int64_t groups;
-    double expected_ms;
     const char *split;
     int64_t done, total; /* of the tests in every pass started so far */
 

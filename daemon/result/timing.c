@@ -69,7 +69,6 @@ static void name_floor(const struct result *result, uint32_t group, struct timin
         const struct test *test = &result->suite->tests.items[id];
         if (test->group != group || test->excluded != EXCLUDED_NOT)
             continue;
-        timing->floor_tests++;
         map_add(&classes, test->class_name, 0);
         if (!timing->floor_class || strcmp(test->class_name, timing->floor_class) < 0)
             timing->floor_class = test->class_name;

@@ -22,7 +22,7 @@ struct timing {
     /* No number of lanes beats the largest group. Only a plain run has these. */
     double floor_ms, ceiling;
     const char *floor_class; /* the least in that group */
-    uint32_t floor_tests, floor_classes;
+    uint32_t floor_classes;
     int64_t more_lanes; /* a count that would help, or -1 */
     double more_lanes_ms;
 

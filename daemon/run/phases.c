@@ -93,8 +93,6 @@ static void start_resources(struct run *run, char *const *environment)
     struct resources_spec spec = { .settings = run->settings,
                                    .lanes = run->lane_count,
                                    .run_id = run->stream->run_id,
-                                   .repository_root = session->repository.root,
-                                   .worktree = session->repository.worktree,
                                    .state_folder = session->state_folder,
                                    .log_folder = arena_printf(&run->arena, "%s/logs", run->work_folder),
                                    .environment = environment,
