@@ -25,11 +25,6 @@ struct telling {
     const struct run_event *event;
 };
 
-static const char *or_else(const char *text, const char *otherwise)
-{
-    return text ? text : otherwise;
-}
-
 static void begin_line(const struct telling *telling)
 {
     screen_make_way(telling->commentary->screen);
@@ -55,7 +50,7 @@ static void tell(const struct telling *telling, enum ink ink, const char *label,
     fputs(&INDENT[strlen(label) + 1], screen->out);
     screen_put(screen, ink, label);
     fputc(' ', screen->out);
-    screen_put(screen, ink == INK_RED ? INK_BOLD : INK_PLAIN, or_else(subject, "(no name)"));
+    screen_put(screen, ink == INK_RED ? INK_BOLD : INK_PLAIN, subject ?: "(no name)");
     if (*rest) {
         fputc(' ', screen->out);
         screen_put(screen, INK_DIM, rest);
@@ -88,7 +83,7 @@ static void fold_frames(struct buffer *out, const char *text)
 static void tell_output(const struct telling *telling)
 {
     SCOPED(buffer_drop) struct buffer output = { 0 };
-    fold_frames(&output, or_else(telling->event->output, ""));
+    fold_frames(&output, telling->event->output ?: "");
     screen_block(telling->screen, INK_PLAIN, INDENT "| ", output.bytes, OUTPUT_LINES, BLOCK_END);
 }
 
@@ -103,21 +98,8 @@ static void tell_names(const struct telling *telling, const char *heading)
 {
     const struct string_list *names = &telling->event->names;
     SCOPED(buffer_drop) struct buffer text = { 0 };
-    for (size_t i = 0; i < names->count && i < NAMES_SHOWN; i++)
-        buffer_printf(&text, "%s%s", i == 0 ? heading : ", ", names->items[i]);
-    if (names->count > NAMES_SHOWN)
-        buffer_printf(&text, " and %zu more", names->count - NAMES_SHOWN);
+    text_add_names(&text, heading, names->items, names->count, NAMES_SHOWN);
     screen_block(telling->screen, INK_DIM, INDENT, text.bytes, SIZE_MAX, BLOCK_START);
-}
-
-static struct short_text host_of(const struct run_event *event)
-{
-    struct short_text host;
-    if (event->pid > 0)
-        snprintf(host.text, sizeof host.text, "lane %d, pid %d", (int)event->lane, (int)event->pid);
-    else
-        snprintf(host.text, sizeof host.text, "lane %d", (int)event->lane);
-    return host;
 }
 
 static void tell_heading(const struct telling *telling)
@@ -154,8 +136,7 @@ static void tell_plan(const struct telling *telling)
 static void tell_resource(const struct telling *telling)
 {
     const struct run_event *event = telling->event;
-    const char *name = or_else(event->resource, "a resource"),
-               *reason = or_else(event->reason, "no reason given");
+    const char *name = event->resource ?: "a resource", *reason = event->reason ?: "no reason given";
     AUTO_FREE char *subject =
         event->lane >= 0 ? xasprintf("%s of lane %" PRId64, name, event->lane) : xstrdup(name);
     if (event->type == EVENT_RESOURCE_READY) {
@@ -181,7 +162,7 @@ static void tell_start(const struct telling *telling)
         snprintf(label, sizeof label, "%slane %u ", lane < 100 ? " " : "", lane % 1000);
     begin_line(telling);
     screen_put(telling->screen, INK_DIM, label);
-    screen_put(telling->screen, INK_PLAIN, or_else(telling->event->name, ""));
+    screen_put(telling->screen, INK_PLAIN, telling->event->name ?: "");
     putc_unlocked('\n', out);
 }
 
@@ -216,8 +197,7 @@ static void tell_flakes(const struct telling *telling)
 {
     const struct run_event *event = telling->event;
     for (size_t i = 0; event->verdict == VERDICT_FLAKY && i < event->names.count; i++)
-        tell(telling, INK_YELLOW, "FLAKY", event->names.items[i], "(%s)",
-             or_else(event->reason, "passed on retry"));
+        tell(telling, INK_YELLOW, "FLAKY", event->names.items[i], "(%s)", event->reason ?: "passed on retry");
 }
 
 static void tell_retry(const struct telling *telling)
@@ -226,7 +206,7 @@ static void tell_retry(const struct telling *telling)
     bool delayed = event->delay_ms > 0;
     tell(telling, INK_YELLOW, "RETRY", event->name, "(attempt %" PRId64 "%s%s%s%s)", event->attempt,
          delayed ? " in " : "", delayed ? text_duration(event->delay_ms).text : "", event->reason ? ": " : "",
-         or_else(event->reason, ""));
+         event->reason ?: "");
 }
 
 char *comment_on_stall(const struct run_event *event)
@@ -251,7 +231,7 @@ static void tell_stall(const struct telling *telling)
                                   ? xasprintf("the host of %s", event->name)
                                   : xasprintf("a host stuck in its %s", stall_place_names[event->place]);
     tell(telling, killed ? INK_RED : INK_YELLOW, killed ? "KILLED" : "STALL", subject, "(%s)",
-         host_of(event).text);
+         text_host(event->lane, event->pid).text);
 }
 
 static void tell_crash(const struct telling *telling)
@@ -260,7 +240,7 @@ static void tell_crash(const struct telling *telling)
     AUTO_FREE char *subject =
         xasprintf("a host %sended with %s", event->out_of_memory ? "ran out of memory, and " : "",
                   text_exit(event->exit_code, event->signal).text);
-    tell(telling, INK_RED, "CRASH", subject, "(%s)", host_of(event).text);
+    tell(telling, INK_RED, "CRASH", subject, "(%s)", text_host(event->lane, event->pid).text);
     tell_output(telling);
     tell_names(telling, "left without a result: ");
 }
@@ -285,15 +265,15 @@ static void tell_heartbeat(const struct telling *telling)
                     : xstrdup("no test in flight");
     bool measured = event->bytes > 0;
     tell(telling, INK_CYAN, "RUNNING", subject, "(%s%s%" PRId64 " of %" PRId64 " done after %s%s%s)",
-         event->name ? host_of(event).text : "", event->name ? "; " : "", event->count, event->total,
-         text_duration(event->duration_ms).text, measured ? "; peak memory " : "",
+         event->name ? text_host(event->lane, event->pid).text : "", event->name ? "; " : "", event->count,
+         event->total, text_duration(event->duration_ms).text, measured ? "; peak memory " : "",
          measured ? text_bytes(event->bytes).text : "");
 }
 
 char *comment_on_finding(const struct run_event *event)
 {
     return xasprintf("%s%s%s%s%s", finding_kind_names[event->finding], event->cause ? ", because of " : "",
-                     or_else(event->cause, ""), event->reason ? ": " : "", or_else(event->reason, ""));
+                     event->cause ?: "", event->reason ? ": " : "", event->reason ?: "");
 }
 
 static void tell_finding(const struct telling *telling)
@@ -312,7 +292,7 @@ static void tell_notice(const struct telling *telling)
                level == LEVEL_ERROR     ? "ERROR"
                : level == LEVEL_WARNING ? "WARNING"
                                         : "NOTE",
-               or_else(telling->event->message, ""));
+               telling->event->message ?: "");
     tell_output(telling);
 }
 
@@ -320,7 +300,7 @@ static void tell_notice(const struct telling *telling)
 static void tell_stopping(const struct telling *telling)
 {
     const struct run_event *event = telling->event;
-    const char *reason = or_else(event->reason, or_else(stop_cause_names[event->stop], ""));
+    const char *reason = event->reason ?: stop_cause_names[event->stop] ?: "";
     bool asked = event->stop == STOP_MAX_FAILURES || event->stop == STOP_CANCELLED;
     AUTO_FREE char *first = xstrndup(reason, strcspn(reason, "\r\n"));
     if (asked || telling->run->selected > 0)
@@ -338,20 +318,19 @@ static void tell_summary(const struct telling *telling)
         fputc('\n', telling->screen->out);
     commentary->last = EVENT_SUMMARY;
     begin_line(telling);
-    screen_put(telling->screen, ink_of_level(event->level), or_else(event->message, ""));
+    screen_put(telling->screen, ink_of_level(event->level), event->message ?: "");
     fputc('\n', telling->screen->out);
 }
 
 static void tell_refusal(const struct telling *telling)
 {
-    tell(telling, INK_YELLOW, "NO RETRY", telling->event->name, "(%s)",
-         or_else(telling->event->reason, "refused"));
+    tell(telling, INK_YELLOW, "NO RETRY", telling->event->name, "(%s)", telling->event->reason ?: "refused");
 }
 
 static void tell_stray(const struct telling *telling)
 {
     tell(telling, INK_RED, "ERROR", telling->event->name, "(not a test that was asked for; %s)",
-         host_of(telling->event).text);
+         text_host(telling->event->lane, telling->event->pid).text);
     tell_error(telling);
 }
 
@@ -365,7 +344,7 @@ static void tell_waiting(const struct telling *telling)
 static void tell_gap(const struct telling *telling)
 {
     tell(telling, INK_YELLOW, "GAP", "some events are missing here", "(%s)",
-         or_else(telling->event->reason, "no reason given"));
+         telling->event->reason ?: "no reason given");
 }
 
 enum weight { TROUBLE, NEWS, PROGRESS };

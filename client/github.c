@@ -50,7 +50,7 @@ struct github *github_new(struct screen *screen, const char *workspace)
 
 static void add_escaped(struct buffer *out, const char *text, size_t most, const char *specials)
 {
-    AUTO_FREE char *safe = screen_safe_text(text);
+    AUTO_FREE char *safe = text_safe(text, TEXT_KEEP_LINES);
     size_t length = strlen(safe), kept = text_cut(safe, length, most);
     for (const char *at = safe; at < safe + kept; at++) {
         if (strchr(specials, *at))

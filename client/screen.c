@@ -94,18 +94,8 @@ void screen_block(const struct screen *screen, enum ink ink, const char *indent,
         put_cut(screen, indent, cut);
 }
 
-char *screen_safe_text(const char *text)
-{
-    char *safe = NULL;
-    size_t length;
-    FILE *line = must_have(open_memstream(&safe, &length));
-    text_put_safe(line, text, TEXT_KEEP_LINES, "");
-    fclose(line);
-    return must_have(safe);
-}
-
 void complain(const char *text)
 {
-    AUTO_FREE char *safe = screen_safe_text(text);
+    AUTO_FREE char *safe = text_safe(text, TEXT_KEEP_LINES);
     fprintf(stderr, "bobcatctl: %s%s", safe, text_ends(safe, "\n") ? "" : "\n");
 }

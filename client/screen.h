@@ -31,7 +31,5 @@ enum block_end { BLOCK_START, BLOCK_END };
 void screen_block(const struct screen *screen, enum ink ink, const char *indent, const char *text,
                   size_t most, enum block_end keep);
 
-/* As text_put_safe writes it, lines and all. The caller frees it. */
-char *screen_safe_text(const char *text);
 /* "bobcatctl: TEXT" on standard error. */
 void complain(const char *text);

@@ -21,10 +21,7 @@ static void write_ids(struct json_writer *writer, const char *key, const struct 
 
 static void write_strings(struct json_writer *writer, const char *key, const struct string_list *strings)
 {
-    json_open_array(writer, key);
-    for (size_t i = 0; i < strings->count; i++)
-        json_put_string(writer, NULL, strings->items[i]);
-    json_close_array(writer);
+    json_put_strings(writer, key, strings->items, strings->count);
 }
 
 static void write_field(struct json_writer *writer, const struct event_field *field, const void *value)
@@ -151,23 +148,18 @@ static void read_field(struct reading *reading, const struct event_field *field,
             *(unsigned *)value = word;
 }
 
-static bool has_key(const struct json_token *token, const char *key)
-{
-    return token->key[0] == key[0] && strcmp(token->key, key) == 0;
-}
-
 static void read_member(struct reading *reading, const struct json_token *token)
 {
     struct run_event *event = reading->event;
-    if (has_key(token, "run") && token->kind == JSON_STRING) {
+    if (json_token_has_key(token, "run") && token->kind == JSON_STRING) {
         event->run = text_clean(reading->arena, token->text, token->length);
-    } else if (has_key(token, "seq")) {
+    } else if (json_token_has_key(token, "seq")) {
         event->seq = json_token_int(token);
-    } else if (has_key(token, "at")) {
+    } else if (json_token_has_key(token, "at")) {
         event->at_ms = clock_parse(token->text, token->length);
     } else {
         const struct event_field *field = event_shapes[event->type].fields;
-        while (field && field->key && !has_key(token, field->key))
+        while (field && field->key && !json_token_has_key(token, field->key))
             field++;
         if (field && field->key)
             read_field(reading, field, token);

@@ -2,6 +2,7 @@
  * Depth is limited. Strings come as they were sent: pass them through text_clean before keeping them as text.
  */
 #pragma once
+#include <string.h>
 #include <yajl/yajl_parse.h>
 
 #include "proto/error.h"
@@ -49,3 +50,9 @@ int json_read(const char *bytes, size_t length, json_token_fn *on_token, void *u
 double json_token_real(const struct json_token *token);
 int64_t json_token_int(const struct json_token *token);
 bool json_token_is(const struct json_token *token, const char *text);
+
+/* Inline, because every token of a suite's results meets it several times. */
+static inline bool json_token_has_key(const struct json_token *token, const char *key)
+{
+    return token->key[0] == key[0] && strcmp(token->key, key) == 0;
+}

@@ -135,6 +135,14 @@ void json_put_bytes(struct json_writer *writer, const char *key, const char *byt
     generated(yajl_gen_string(member(writer, key), (const unsigned char *)bytes, length));
 }
 
+void json_put_strings(struct json_writer *writer, const char *key, const char *const *texts, size_t count)
+{
+    json_open_array(writer, key);
+    for (size_t i = 0; i < count; i++)
+        json_put_string(writer, NULL, texts[i]);
+    json_close_array(writer);
+}
+
 void json_end_line(struct json_writer *writer)
 {
     yajl_gen_reset(writer->generator, writer->indented ? NULL : "\n");

@@ -27,6 +27,7 @@ void json_put_real(struct json_writer *writer, const char *key, double value);
 void json_put_measure(struct json_writer *writer, const char *key, double value);
 /* A null `text` is written as null. */
 void json_put_string(struct json_writer *writer, const char *key, const char *text);
+void json_put_strings(struct json_writer *writer, const char *key, const char *const *texts, size_t count);
 /* Not cleaned: for paths and environment values, which must arrive byte for byte. */
 void json_put_bytes(struct json_writer *writer, const char *key, const char *bytes, size_t length);
 

@@ -27,6 +27,11 @@ uint64_t hash_bytes(uint64_t seed, const char *bytes, size_t length)
     return hash_mix(hash_mix(hash, le64toh(word)), 0);
 }
 
+uint64_t hash_text(uint64_t seed, const char *text)
+{
+    return hash_bytes(seed, text ?: "", text ? strlen(text) : 0);
+}
+
 static struct map_slot *slot_for(const struct map *map, const char *key, size_t length, uint32_t hash)
 {
     for (size_t at = hash;; at++) {

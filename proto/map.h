@@ -19,3 +19,5 @@ void map_drop(struct map *map);
 
 /* The same on every machine, so it may name files and fingerprint a split. Start with `seed` 0. */
 uint64_t hash_bytes(uint64_t seed, const char *bytes, size_t length);
+/* A null `text` is an empty one. */
+uint64_t hash_text(uint64_t seed, const char *text);

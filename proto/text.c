@@ -143,6 +143,25 @@ void text_put_safe(FILE *out, const char *text, enum text_lines lines, const cha
     }
 }
 
+char *text_safe(const char *text, enum text_lines lines)
+{
+    char *safe = NULL;
+    size_t length;
+    FILE *stream = must_have(open_memstream(&safe, &length));
+    text_put_safe(stream, text, lines, "");
+    fclose(stream);
+    return must_have(safe);
+}
+
+int text_characters(const char *text)
+{
+    int count = 0;
+    uint32_t point;
+    for (const char *end = strchr(text, '\0'); text < end; count++)
+        text += text_decode(text, (size_t)(end - text), &point);
+    return count;
+}
+
 bool text_starts(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -171,6 +190,15 @@ int text_index(const char *const *names, size_t count, const char *word)
 const char *text_plural(int64_t count)
 {
     return count == 1 ? "" : "s";
+}
+
+void text_add_names(struct buffer *buffer, const char *lead, const char *const *names, size_t count,
+                    size_t most)
+{
+    for (size_t i = 0; i < count && i < most; i++)
+        buffer_printf(buffer, "%s%s", i == 0 ? lead : ", ", names[i]);
+    if (count > most)
+        buffer_printf(buffer, " and %zu more", count - most);
 }
 
 struct short_text text_duration(double ms)
@@ -213,4 +241,14 @@ struct short_text text_exit(int64_t exit_code, int64_t signal)
     else
         snprintf(out.text, sizeof out.text, "an unknown exit status");
     return out;
+}
+
+struct short_text text_host(int64_t lane, int64_t pid)
+{
+    struct short_text host;
+    if (pid > 0)
+        snprintf(host.text, sizeof host.text, "lane %d, pid %d", (int)lane, (int)pid);
+    else
+        snprintf(host.text, sizeof host.text, "lane %d", (int)lane);
+    return host;
 }

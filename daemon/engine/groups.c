@@ -5,19 +5,13 @@
 
 #include "daemon/engine/loads.h"
 #include "daemon/suite/select.h"
+#include "proto/ids.h"
 
 /* `ties` is a forest over the tests, with one tree for each group. */
-static uint32_t root_of(uint32_t *ties, uint32_t id)
-{
-    while (ties[id] != id)
-        id = ties[id] = ties[ties[id]];
-    return id;
-}
-
 static void tie(uint32_t *ties, uint32_t a, uint32_t b)
 {
-    a = root_of(ties, a);
-    b = root_of(ties, b);
+    a = ids_root(ties, a);
+    b = ids_root(ties, b);
     ties[MAX(a, b)] = MIN(a, b);
 }
 
@@ -61,7 +55,7 @@ static void number_groups(uint32_t *ties, struct suite *suite)
         xcalloc(count, sizeof *least); /* by root: its first test by class, plus one */
     AUTO_FREE uint32_t *leaders = xcalloc(count, sizeof *leaders);
     for (uint32_t id = 0; id < count; id++) {
-        uint32_t *known = &least[root_of(ties, id)];
+        uint32_t *known = &least[ids_root(ties, id)];
         if (!suite->tests.items[id].excluded &&
             (*known == 0 || compare_by_class(&id, &(uint32_t){ *known - 1 }, suite) < 0))
             *known = id + 1;
@@ -75,7 +69,7 @@ static void number_groups(uint32_t *ties, struct suite *suite)
     for (uint32_t group = 0; group < suite->group_count; group++)
         tests[leaders[group]].group = group;
     for (uint32_t id = 0; id < count; id++)
-        tests[id].group = tests[id].excluded ? NO_ID : tests[least[root_of(ties, id)] - 1].group;
+        tests[id].group = tests[id].excluded ? NO_ID : tests[least[ids_root(ties, id)] - 1].group;
 }
 
 void groups_assign(struct suite *suite, const struct settings *settings)

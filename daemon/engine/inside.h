@@ -8,6 +8,7 @@
 #include "daemon/engine/engine.h"
 #include "daemon/suite/verdict.h"
 #include "proto/clock.h"
+#include "proto/ids.h"
 
 enum retry_decision { RETRY_UNDECIDED, RETRY_GRANTED, RETRY_DENIED };
 
@@ -182,11 +183,6 @@ static inline struct entry *entry_at(const struct engine_lane *lane, uint32_t in
     return &lane->batch.pass->entries.items[index];
 }
 
-static inline void ids_drop(id_vec *ids)
-{
-    free(ids->items);
-}
-
 /* engine.c */
 
 /* The event is good until the next is added. */
@@ -202,7 +198,6 @@ void engine_halt(struct engine *engine, struct engine_lane *lane, enum halt halt
 
 /* pass.c */
 
-int ids_compare(const void *left, const void *right);
 /* Null if the pass does not hold the test. */
 struct entry *pass_find(const struct pass *pass, uint32_t test);
 /* The test will not run again. `reason` may be null, and must last as long as the step's output. */

@@ -3,13 +3,6 @@
 
 #include <string.h>
 
-int ids_compare(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
-
 struct entry *pass_find(const struct pass *pass, uint32_t test)
 {
     _Static_assert(offsetof(struct entry, test) == 0, "an entry is compared as its id");

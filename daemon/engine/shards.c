@@ -3,6 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "daemon/engine/loads.h"
+#include "proto/ids.h"
+
 /* Costs are whole microseconds, so that sums do not depend on the order of their terms. */
 #define MOST_COST_MS 1e9F
 enum { MOST_STEPS = 20 * 1000 * 1000, CLOSE_ENOUGH = 2000 };
@@ -33,7 +36,7 @@ struct split {
 static uint64_t identity_of(const struct test *test)
 {
     if (test->expected_ms >= 0 && (test->splittable || strchr(test->class_name, '(')))
-        return hash_bytes(0, test->name, strlen(test->name));
+        return hash_text(0, test->name);
     return test_family(test);
 }
 
@@ -53,20 +56,6 @@ static int compare_parcels(const void *left, const void *right)
     return (a->identity > b->identity) - (a->identity < b->identity);
 }
 
-static int compare_floats(const void *left, const void *right)
-{
-    float a = *(const float *)left;
-    float b = *(const float *)right;
-    return (a > b) - (a < b);
-}
-
-static uint32_t parcel_group(struct split *split, uint32_t group)
-{
-    while (split->joined[group] != group)
-        group = split->joined[group] = split->joined[split->joined[group]];
-    return group;
-}
-
 /* Tests that machines cannot tell apart must not be parted. */
 static void join_lookalikes(struct split *split, const struct suite *suite)
 {
@@ -76,20 +65,20 @@ static void join_lookalikes(struct split *split, const struct suite *suite)
         const struct member *member = &split->members.items[at];
         if (member[-1].identity != member->identity)
             continue;
-        uint32_t first = parcel_group(split, suite->tests.items[member[-1].test].group);
-        split->joined[parcel_group(split, suite->tests.items[member->test].group)] = first;
+        uint32_t first = ids_root(split->joined, suite->tests.items[member[-1].test].group);
+        split->joined[ids_root(split->joined, suite->tests.items[member->test].group)] = first;
     }
 }
 
 static float median_ms(const struct split *split, const struct suite *suite)
 {
-    AUTO_FREE float *known = xcalloc(split->members.count, sizeof *known);
+    AUTO_FREE double *known = xcalloc(split->members.count, sizeof *known);
     size_t count = 0;
     VEC_EACH (member, &split->members)
         if (suite->tests.items[member->test].expected_ms >= 0)
             known[count++] = suite->tests.items[member->test].expected_ms;
-    qsort(known, count, sizeof *known, compare_floats);
-    return count > 0 ? known[count / 2] : 0;
+    qsort(known, count, sizeof *known, loads_compare_longest_first);
+    return count > 0 ? (float)known[(count - 1) / 2] : 0;
 }
 
 static void make_parcels(struct split *split, const struct suite *suite)
@@ -98,7 +87,7 @@ static void make_parcels(struct split *split, const struct suite *suite)
     AUTO_FREE struct parcel *by_group = xcalloc(suite->group_count, sizeof *by_group);
     VEC_EACH (member, &split->members) {
         const struct test *test = &suite->tests.items[member->test];
-        uint32_t group = parcel_group(split, test->group);
+        uint32_t group = ids_root(split->joined, test->group);
         double ms = MIN(test->expected_ms >= 0 ? test->expected_ms : median, MOST_COST_MS);
         /* Nothing is free, so tests that take no time are spread by their number. */
         by_group[group].cost += MAX((int64_t)(ms * 1000), 1);
@@ -199,7 +188,7 @@ static uint64_t exclude_others(struct split *split, struct suite *suite, unsigne
     uint64_t fingerprint = 0;
     VEC_EACH (member, &split->members) {
         struct test *test = &suite->tests.items[member->test];
-        uint32_t shard = shard_of[parcel_group(split, test->group)];
+        uint32_t shard = shard_of[ids_root(split->joined, test->group)];
         fingerprint = hash_bytes(hash_bytes(fingerprint ^ member->identity, "", 0) + shard, "", 0);
         if (shard != own_shard)
             test->excluded = EXCLUDED_BY_SHARD;

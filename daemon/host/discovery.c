@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/host/metadata.h"
+#include "proto/ids.h"
 #include "proto/text.h"
 
 /* The length of the class in "Ns.Class(1.5).Method("a.b")". */
@@ -123,13 +124,6 @@ static void bind_tests(struct suite *suite, uint32_t test, uint32_t needs)
         VEC_PUSH(&suite->dependencies, (struct dependency){ test, needs });
 }
 
-static uint32_t root_of(id_vec *parents, uint32_t member)
-{
-    while (parents->items[member] != member)
-        member = parents->items[member] = parents->items[parents->items[member]];
-    return member;
-}
-
 /* Classes that depend on one another, directly or not, form a family, whose tests are bound to its first. */
 static void bind_families(struct suite *suite, const class_link_vec *links, struct arena *arena)
 {
@@ -139,8 +133,8 @@ static void bind_families(struct suite *suite, const class_link_vec *links, stru
         uint32_t next = (uint32_t)parents.count;
         VEC_PUSH(&parents, next);
         VEC_PUSH(&parents, next + 1);
-        uint32_t from = root_of(&parents, map_add(&members, link->from, next));
-        parents.items[from] = root_of(&parents, map_add(&members, link->to, next + 1));
+        uint32_t from = ids_root(parents.items, map_add(&members, link->from, next));
+        parents.items[from] = ids_root(parents.items, map_add(&members, link->to, next + 1));
     }
     AUTO_FREE uint32_t *first_after = xcalloc(parents.count + 1, sizeof *first_after); /* its id plus one */
     for (uint32_t id = 0; parents.count > 0 && id < suite->tests.count; id++) {
@@ -148,7 +142,7 @@ static void bind_families(struct suite *suite, const class_link_vec *links, stru
         uint32_t member = map_get(&members, metadata_bare_name(arena, class_name, strlen(class_name)));
         if (member == MAP_ABSENT)
             continue;
-        uint32_t *first = &first_after[root_of(&parents, member)];
+        uint32_t *first = &first_after[ids_root(parents.items, member)];
         *first = *first ? *first : id + 1;
         bind_tests(suite, id, *first - 1);
     }

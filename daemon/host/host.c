@@ -5,14 +5,14 @@
 #include "daemon/host/discovery.h"
 #include "daemon/host/host_inside.h"
 #include "proto/clock.h"
+#include "proto/timer.h"
 
 enum { EXIT_GRACE_MS = 5000 };
 
 static void set_deadline(struct host *host, int64_t ms)
 {
-    struct timeval delay = clock_timeval(ms);
     if (ms > 0)
-        event_add(host->deadline, &delay);
+        timer_start(host->deadline, ms);
 }
 
 static void wake(struct host *host)

@@ -60,11 +60,6 @@ static const struct {
     { "vstest.TestCase.StandardError", offsetof(struct node, standard_error) },
 };
 
-static bool has_key(const struct json_token *token, const char *key)
-{
-    return token->key[0] == key[0] && strcmp(token->key, key) == 0;
-}
-
 static const char *keep_text(struct arena *arena, const struct json_token *token)
 {
     enum { HALF = MESSAGE_TEXT_MOST_BYTES / 2 };
@@ -84,18 +79,18 @@ static void take_node_member(struct message_reader *reader, const struct json_to
     struct node *node = &reader->node;
     if (token->kind == JSON_STRING) {
         for (size_t i = 0; i < LENGTH(node_texts); i++) {
-            if (has_key(token, node_texts[i].key)) {
+            if (json_token_has_key(token, node_texts[i].key)) {
                 *(const char **)((char *)node + node_texts[i].offset) = keep_text(&reader->node_text, token);
                 return;
             }
         }
-    } else if (token->kind == JSON_NUMBER && has_key(token, "time.duration-ms")) {
+    } else if (token->kind == JSON_NUMBER && json_token_has_key(token, "time.duration-ms")) {
         double ms = json_token_real(token);
         node->duration_ms = ms < 0 ? -1 : ms;
-    } else if (has_key(token, "location.line-start")) {
+    } else if (json_token_has_key(token, "location.line-start")) {
         int64_t line = json_token_int(token);
         node->line = line > 0 && line <= INT32_MAX ? (int32_t)line : -1;
-    } else if (has_key(token, "retry.is-superseded")) {
+    } else if (json_token_has_key(token, "retry.is-superseded")) {
         node->superseded = token->truth;
     }
 }
@@ -111,21 +106,21 @@ static void take_message_member(struct message_reader *reader, enum place place,
                                 const struct json_token *token)
 {
     struct message *message = &reader->message;
-    if (place == IN_MESSAGE && has_key(token, "id"))
+    if (place == IN_MESSAGE && json_token_has_key(token, "id"))
         message->id = json_token_int(token);
-    else if (place == IN_MESSAGE && has_key(token, "method"))
+    else if (place == IN_MESSAGE && json_token_has_key(token, "method"))
         message->method = keep_text(&reader->message_text, token);
-    else if (place == IN_MESSAGE && has_key(token, "error") && token->kind != JSON_NULL)
+    else if (place == IN_MESSAGE && json_token_has_key(token, "error") && token->kind != JSON_NULL)
         message->error = "";
-    else if (place == IN_PARAMS && has_key(token, "level"))
+    else if (place == IN_PARAMS && json_token_has_key(token, "level"))
         message->log_level = keep_text(&reader->message_text, token);
-    else if (place == IN_PARAMS && has_key(token, "message"))
+    else if (place == IN_PARAMS && json_token_has_key(token, "message"))
         message->log_text = keep_text(&reader->message_text, token);
-    else if (place == IN_ERROR && has_key(token, "message") && token->kind == JSON_STRING)
+    else if (place == IN_ERROR && json_token_has_key(token, "message") && token->kind == JSON_STRING)
         message->error = keep_text(&reader->message_text, token);
-    else if (place == IN_RESULT && has_key(token, "processId"))
+    else if (place == IN_RESULT && json_token_has_key(token, "processId"))
         message->pid = json_token_int(token);
-    else if (place == IN_TESTING && has_key(token, "supportsDiscovery"))
+    else if (place == IN_TESTING && json_token_has_key(token, "supportsDiscovery"))
         message->serves_requests = token->truth;
 }
 
@@ -133,7 +128,7 @@ static void enter(struct message_reader *reader, const struct json_token *token)
 {
     enum place from = reader->places[token->depth], to = IN_UNKNOWN;
     for (size_t i = 0; i < LENGTH(doors) && to == IN_UNKNOWN; i++)
-        if (doors[i].from == from && doors[i].kind == token->kind && has_key(token, doors[i].key))
+        if (doors[i].from == from && doors[i].kind == token->kind && json_token_has_key(token, doors[i].key))
             to = doors[i].to;
     reader->places[token->depth + 1] = (uint8_t)to;
     if (to == IN_CHANGE) {
@@ -165,7 +160,7 @@ int message_take(struct message_reader *reader, const struct json_token *token, 
         take_node_member(reader, token);
     else if (place == IN_TRAIT)
         take_trait(reader, token);
-    else if (place == IN_CHANGE && has_key(token, "parent"))
+    else if (place == IN_CHANGE && json_token_has_key(token, "parent"))
         reader->node.parent = keep_text(&reader->node_text, token);
     else
         take_message_member(reader, place, token);

@@ -5,6 +5,7 @@
 
 #include "daemon/monitor/wire.h"
 #include "proto/clock.h"
+#include "proto/timer.h"
 
 #define DEFAULT_URL "http://localhost:5525"
 enum { HEARTBEAT_MS = 10 * 1000, FLUSH_MS = 200, LAST_WORD_MS = 50, TURNS_TO_SEND = 4 };
@@ -51,9 +52,8 @@ struct monitor *monitor_new(struct event_base *base, monitor_uid_fn *uid_of, voi
     monitor->wire = (struct wire){ .uid_of = uid_of, .user = user };
     monitor->wire.tag = arena_strdup(&monitor->wire.arena, tag && *tag ? tag : NULL);
     add_consoles(monitor);
-    struct timeval period = clock_timeval(HEARTBEAT_MS);
     monitor->heartbeat = must_have(event_new(base, -1, EV_PERSIST, on_heartbeat, monitor));
-    event_add(monitor->heartbeat, &period);
+    timer_start(monitor->heartbeat, HEARTBEAT_MS);
     return monitor;
 }
 
@@ -81,8 +81,7 @@ static void wait_for_consoles(struct monitor *monitor, int64_t most_ms)
 {
     bool late = false;
     struct event *deadline = must_have(evtimer_new(monitor->base, on_deadline, &late));
-    struct timeval wait = clock_timeval(most_ms);
-    evtimer_add(deadline, &wait);
+    timer_start(deadline, most_ms);
     while (!late && any_console(monitor, console_is_busy))
         late |= event_base_loop(monitor->base, EVLOOP_ONCE) != 0;
     event_free(deadline);

@@ -1,5 +1,7 @@
 #include "daemon/plan/evidence.h"
 
+#include "proto/ids.h"
+
 static uint8_t *find_cuts(const struct evidence *evidence)
 {
     SCOPED(map_drop) struct map classes = { 0 };
@@ -79,17 +81,11 @@ static void add_tests(const struct evidence *evidence, struct id_list tests, id_
             VEC_PUSH(into, tests.items[i]);
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-    return (left > right) - (left < right);
-}
-
 static void sort_distinct(id_vec *ids)
 {
     if (ids->count == 0)
         return;
-    qsort(ids->items, ids->count, sizeof *ids->items, compare_ids);
+    qsort(ids->items, ids->count, sizeof *ids->items, ids_compare);
     size_t kept = 1;
     for (size_t i = 1; i < ids->count; i++)
         if (ids->items[i] != ids->items[kept - 1])

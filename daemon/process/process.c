@@ -15,6 +15,7 @@
 #include "daemon/process/procfs.h"
 #include "proto/clock.h"
 #include "proto/file.h"
+#include "proto/timer.h"
 
 /* The drain is bounded because a descendant that is kept may go on writing. A pipe holds at most 1 MiB. */
 enum { READ_BYTES = 64 * 1024, DRAIN_READS = 16 };
@@ -49,8 +50,7 @@ static void free_process(struct process *process)
 {
     for (enum channel channel = 0; channel < N_CHANNELS; channel++)
         close_channel(process, channel);
-    if (process->deadline)
-        event_free(process->deadline);
+    timer_drop(&process->deadline);
     output_drop(&process->output);
     arena_drop(&process->arena);
     free(process);
@@ -248,9 +248,8 @@ int process_start(struct event_base *base, const struct process_spec *spec, stru
     if (start_keeper(base, process, spec, err) < 0)
         return error_wrap(err, "cannot start %s", process->program);
     orphans_add_keeper(process->keeper);
-    struct timeval timeout = clock_timeval(spec->timeout_ms);
     if (spec->timeout_ms > 0)
-        evtimer_add(process->deadline, &timeout);
+        timer_start(process->deadline, spec->timeout_ms);
     *ret = MOVE(process);
     return 0;
 }

@@ -2,14 +2,6 @@
 
 #include "daemon/report/escaped.h"
 
-static void put_words(struct json_writer *json, const char *key, const char *const *words, size_t count)
-{
-    json_open_array(json, key);
-    for (size_t i = 0; i < count; i++)
-        json_put_string(json, NULL, words[i]);
-    json_close_array(json);
-}
-
 #define PUT_ROW(json, ...)                                                                                   \
     put_row(json, (const double[]){ __VA_ARGS__ }, LENGTH(((const double[]){ __VA_ARGS__ })))
 
@@ -187,11 +179,11 @@ void html_put_data(const struct sheet *sheet, FILE *out)
     FILE *escaped = escaped_open(out, "<#");
     SCOPED(json_writer_drop) struct json_writer json = { .file = escaped };
     json_open_object(&json, NULL);
-    put_words(&json, "verdicts", verdict_names, N_VERDICTS);
-    put_words(&json, "outcomes", outcome_names, N_OUTCOMES);
-    put_words(&json, "purposes", purpose_names, N_PURPOSES);
-    put_words(&json, "passKinds", pass_kind_names, N_PASS_KINDS);
-    put_words(&json, "phaseNames", phase_names, N_PHASES);
+    json_put_strings(&json, "verdicts", verdict_names, N_VERDICTS);
+    json_put_strings(&json, "outcomes", outcome_names, N_OUTCOMES);
+    json_put_strings(&json, "purposes", purpose_names, N_PURPOSES);
+    json_put_strings(&json, "passKinds", pass_kind_names, N_PASS_KINDS);
+    json_put_strings(&json, "phaseNames", phase_names, N_PHASES);
     put_figures(&json, sheet);
     put_marks(&json, sheet);
     put_lanes(&json, sheet->result);

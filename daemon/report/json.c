@@ -26,14 +26,6 @@ static void put_place(struct json_writer *json, int64_t lane, int64_t pid)
     put_count(json, "pid", pid);
 }
 
-static void put_names(struct json_writer *json, const char *key, const struct string_list *names)
-{
-    json_open_array(json, key);
-    for (size_t i = 0; i < names->count; i++)
-        json_put_string(json, NULL, names->items[i]);
-    json_close_array(json);
-}
-
 static void put_header(struct json_writer *json, const struct sheet *sheet)
 {
     const struct result *result = sheet->result;
@@ -44,7 +36,7 @@ static void put_header(struct json_writer *json, const struct sheet *sheet)
     json_put_string(json, "framework", header->framework);
     json_put_string(json, "shard", header->shard);
     json_put_string(json, "split", result->split);
-    put_names(json, "mergedFrom", &header->names);
+    json_put_strings(json, "mergedFrom", header->names.items, header->names.count);
     json_put_string(json, "branch", header->branch);
     json_put_string(json, "commit", header->commit);
     json_put_string(json, "startedAt", clock_format(result->started_at_ms).text);
@@ -232,9 +224,9 @@ static void put_crashes(struct json_writer *json, const struct result *result)
         put_count(json, "signal", crash->signal > 0 ? crash->signal : UNMEASURED);
         json_put_bool(json, "outOfMemory", crash->out_of_memory);
         json_put_string(json, "output", crash->output);
-        put_names(json, "tests", &crash->names);
+        json_put_strings(json, "tests", crash->names.items, crash->names.count);
         json_put_string(json, "cause", crash_cause_names[crash->cause]);
-        put_names(json, "blamed", &crash->blamed);
+        json_put_strings(json, "blamed", crash->blamed.items, crash->blamed.count);
         json_put_bool(json, "tolerated", crash->tolerated);
         json_close_object(json);
     }

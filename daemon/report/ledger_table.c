@@ -18,23 +18,15 @@ void table_add(struct table *table, const char *format, ...)
     VEC_PUSH(&table->cells, arena_strdup(&table->arena, text));
 }
 
-static int width_of(const char *text)
-{
-    int width = 0;
-    for (; *text; text++)
-        width += ((unsigned char)*text & 0xc0) != 0x80;
-    return width;
-}
-
 /* Zero for a column that is left out. The caller frees them. */
 static int *column_widths(const struct table *table)
 {
     int *widths = xcalloc(table->column_count, sizeof *widths);
     for (size_t column = 0; column < table->column_count; column++) {
         for (size_t at = column; at < table->cells.count; at += table->column_count)
-            widths[column] = MAX(widths[column], MIN(width_of(table->cells.items[at]), MOST_WIDTH));
+            widths[column] = MAX(widths[column], MIN(text_characters(table->cells.items[at]), MOST_WIDTH));
         if (widths[column] > 0 || !table->columns[column].optional)
-            widths[column] = MAX(widths[column], width_of(table->columns[column].title));
+            widths[column] = MAX(widths[column], text_characters(table->columns[column].title));
     }
     return widths;
 }
@@ -55,7 +47,7 @@ void table_write_text(const struct table *table, FILE *out)
             const char *cell = cell_at(table, row, column);
             if (widths[column] == 0)
                 continue;
-            int padding = MAX(widths[column] - width_of(cell), 0);
+            int padding = MAX(widths[column] - text_characters(cell), 0);
             bool numeric = table->columns[column].numeric;
             owed_spaces += 2 + (numeric ? padding : 0);
             if (*cell) {

@@ -37,20 +37,10 @@ static void end_block(struct page *page)
     buffer_clear(&page->block);
 }
 
-static char *make_safe(const char *text, enum text_lines lines)
-{
-    char *safe = NULL;
-    size_t length = 0;
-    FILE *stream = must_have(open_memstream(&safe, &length));
-    text_put_safe(stream, text, lines, "");
-    fclose(stream);
-    return must_have(safe);
-}
-
 /* Character references are text in Markdown and in HTML alike. */
 void markdown_add_text(struct buffer *block, const char *text)
 {
-    AUTO_FREE char *safe = make_safe(text, TEXT_ONE_LINE);
+    AUTO_FREE char *safe = text_safe(text, TEXT_ONE_LINE);
     for (const char *at = safe; *at; at++) {
         bool inside_word = at > safe && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
         if (strchr("&<>\\`*[]|~#$!@\"", *at) || (*at == '_' && !inside_word))
@@ -66,7 +56,7 @@ static void add_fenced(struct buffer *block, const char *text, size_t most)
     size_t length = strlen(text);
     size_t kept = text_cut(text, length, most);
     AUTO_FREE char *start = xstrndup(text, kept);
-    AUTO_FREE char *safe = make_safe(start, TEXT_KEEP_LINES);
+    AUTO_FREE char *safe = text_safe(start, TEXT_KEEP_LINES);
     size_t fence_length = 3;
     for (const char *at = strchr(safe, '`'); at; at = strchr(at + strspn(at, "`"), '`'))
         if (strspn(at, "`") >= fence_length)
@@ -119,7 +109,7 @@ static void gather_line(void *user, enum level level, const char *line)
 {
     (void)level;
     struct page *page = user;
-    AUTO_FREE char *safe = make_safe(line, TEXT_ONE_LINE);
+    AUTO_FREE char *safe = text_safe(line, TEXT_ONE_LINE);
     buffer_printf(&page->lines, "%s\n", safe);
 }
 

@@ -23,27 +23,16 @@ void phrase_counts(struct buffer *text, const struct sheet *sheet)
     }
 }
 
-void phrase_place(struct buffer *text, int64_t lane, int64_t pid)
-{
-    buffer_printf(text, "lane %" PRId64, lane);
-    if (pid > 0)
-        buffer_printf(text, ", pid %" PRId64, pid);
-}
-
 static void phrase_names(struct buffer *text, const char *lead, const struct string_list *names)
 {
-    for (size_t i = 0; i < names->count && i < MOST_NAMES; i++)
-        buffer_printf(text, "%s%s", i == 0 ? lead : ", ", names->items[i]);
-    if (names->count > MOST_NAMES)
-        buffer_printf(text, " and %zu more", names->count - MOST_NAMES);
+    text_add_names(text, lead, names->items, names->count, MOST_NAMES);
 }
 
 void phrase_crash(struct buffer *text, const struct result_crash *crash)
 {
-    buffer_printf(text, "a host %s with %s (", crash->out_of_memory ? "ran out of memory and died" : "died",
-                  text_exit(crash->exit_code, crash->signal).text);
-    phrase_place(text, crash->lane, crash->pid);
-    buffer_printf(text, ")");
+    buffer_printf(text, "a host %s with %s (%s)",
+                  crash->out_of_memory ? "ran out of memory and died" : "died",
+                  text_exit(crash->exit_code, crash->signal).text, text_host(crash->lane, crash->pid).text);
     if (crash->cause == CRASH_PINNED) {
         phrase_names(text, "; caused by ", &crash->blamed);
     } else if (crash->cause == CRASH_OPEN) {
@@ -70,16 +59,14 @@ void phrase_stall(struct buffer *text, const struct sheet *sheet, const struct r
         buffer_printf(text, "%s", places[stall->place]);
     if (stall->in_flight_ms >= 0)
         buffer_printf(text, " for %s", text_duration(stall->in_flight_ms).text);
-    buffer_printf(text, " (");
-    phrase_place(text, stall->lane, stall->pid);
-    buffer_printf(text, ")");
+    buffer_printf(text, " (%s)", text_host(stall->lane, stall->pid).text);
 }
 
 void phrase_flight(struct buffer *text, const struct sheet *sheet, const struct result_flight *flight)
 {
     int64_t until_ms = sheet->result->stopped_ms >= 0 ? sheet->result->stopped_ms : sheet->result->wall_ms;
-    buffer_printf(text, "%s (", sheet_name(sheet, flight->test) ?: "a host with no test in flight");
-    phrase_place(text, flight->lane, flight->pid);
+    buffer_printf(text, "%s (%s", sheet_name(sheet, flight->test) ?: "a host with no test in flight",
+                  text_host(flight->lane, flight->pid).text);
     if (flight->test != NO_ID && until_ms >= flight->since_ms)
         buffer_printf(text, ", for %s", text_duration((double)(until_ms - flight->since_ms)).text);
     buffer_printf(text, ")");
@@ -112,8 +99,7 @@ static void phrase_attempt(struct buffer *text, const struct sheet *sheet,
     buffer_printf(text, "attempt %u: %s", number, outcome_names[attempt->outcome] ?: "in flight");
     if (attempt->duration_ms >= 0)
         buffer_printf(text, " after %s", text_duration(attempt->duration_ms).text);
-    buffer_printf(text, " (");
-    phrase_place(text, batch->lane, batch->pid);
+    buffer_printf(text, " (%s", text_host(batch->lane, batch->pid).text);
     if (attempt->evidence)
         buffer_printf(text, ", %s pass", pass_kind_names[sheet->result->passes.items[batch->pass].kind]);
     buffer_printf(text, attempt->superseded ? ", retried by the framework)" : ")");

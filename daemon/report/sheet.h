@@ -66,7 +66,6 @@ void error_tally_drop(struct error_tally *tally);
 
 /* Each appends to `text`. */
 void phrase_counts(struct buffer *text, const struct sheet *sheet);
-void phrase_place(struct buffer *text, int64_t lane, int64_t pid);
 void phrase_crash(struct buffer *text, const struct result_crash *crash);
 void phrase_stall(struct buffer *text, const struct sheet *sheet, const struct result_stall *stall);
 void phrase_flight(struct buffer *text, const struct sheet *sheet, const struct result_flight *flight);

@@ -36,11 +36,6 @@ static struct short_text make_guid(uint64_t high, uint64_t low)
     return guid;
 }
 
-static uint64_t hash_text(uint64_t seed, const char *text)
-{
-    return text ? hash_bytes(seed, text, strlen(text)) : seed;
-}
-
 static void each_case(struct trx *trx, void (*put)(struct trx *trx, const struct trx_case *item))
 {
     const struct sheet *sheet = trx->sheet;

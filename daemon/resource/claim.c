@@ -25,7 +25,7 @@ static char *claims_folder(const char *state_folder, char *const *environment)
     uint64_t engine = 0;
     for (; *environment; environment++)
         if (text_starts(*environment, "DOCKER_HOST=") || text_starts(*environment, "DOCKER_CONTEXT="))
-            engine ^= hash_bytes(0, *environment, strlen(*environment));
+            engine ^= hash_text(0, *environment);
     return xasprintf("%s/containers/%016" PRIx64, state_folder, engine);
 }
 

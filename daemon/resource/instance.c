@@ -5,6 +5,7 @@
 
 #include "daemon/resource/network.h"
 #include "proto/clock.h"
+#include "proto/timer.h"
 
 enum { CALL_LEAST_MS = 10 * 1000, CALL_MOST_MS = 60 * 1000, OUT_MOST_BYTES = 16 * 1024 * 1024 };
 
@@ -147,9 +148,8 @@ void instance_call(struct instance *instance, struct call call)
 
 void instance_pause(struct instance *instance, int64_t ms, step_fn *then)
 {
-    struct timeval pause = clock_timeval(ms);
     instance->after_pause = then;
-    evtimer_add(instance->timer, &pause);
+    timer_start(instance->timer, ms);
 }
 
 void instance_abandon(struct instance *instance)
@@ -157,8 +157,7 @@ void instance_abandon(struct instance *instance)
     process_drop(&instance->process);
     network_probe_drop(&instance->network);
     evtimer_del(instance->timer);
-    if (instance->ready_deadline)
-        event_free(MOVE(instance->ready_deadline));
+    timer_drop(&instance->ready_deadline);
     instance->composing = false;
 }
 

@@ -8,6 +8,7 @@
 #include "daemon/resource/watch.h"
 #include "proto/clock.h"
 #include "proto/placeholder.h"
+#include "proto/timer.h"
 
 enum { LEAST_PAUSE_MS = 50, MOST_PAUSE_MS = 1000, COMMAND_MS = 60 * 1000, UNPROBED_PORT_MS = 10 * 1000 };
 
@@ -262,9 +263,8 @@ void ready_start_clock(struct instance *instance, const char *complaint)
         return;
     instance->awaited_since_ms = clock_monotonic_ms();
     instance->ready_deadline = must_have(evtimer_new(instance->owner->base, on_ready_timeout, instance));
-    struct timeval timeout = clock_timeval(instance->spec->ready_timeout_ms);
     if (instance->spec->ready_timeout_ms > 0)
-        evtimer_add(instance->ready_deadline, &timeout);
+        timer_start(instance->ready_deadline, instance->spec->ready_timeout_ms);
 }
 
 void ready_await(struct instance *instance)

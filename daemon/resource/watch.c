@@ -5,6 +5,7 @@
 #include "daemon/resource/container.h"
 #include "proto/clock.h"
 #include "proto/json_tree.h"
+#include "proto/timer.h"
 
 /* While the stream of events is broken, this is also how often every container is looked at. */
 enum { REFOLLOW_MS = 1000, LINE_MOST = 1024 * 1024 };
@@ -150,10 +151,9 @@ static void on_events(void *user, const char *bytes, size_t length)
 
 static void lose_events(struct watch *watch)
 {
-    struct timeval pause = clock_timeval(REFOLLOW_MS);
     process_drop(&watch->process);
     buffer_clear(&watch->line);
-    evtimer_add(watch->refollow, &pause);
+    timer_start(watch->refollow, REFOLLOW_MS);
     watch->since_s = clock_now_ms() / 1000 - 1;
     VEC_EACH (instance, &watch->resources->instances) {
         (*instance)->watched.stirred = true;

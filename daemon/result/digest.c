@@ -7,7 +7,7 @@
 
 uint64_t digest_key(const char *name)
 {
-    return hash_bytes(0, name, strlen(name));
+    return hash_text(0, name);
 }
 
 static struct digest_test read_test(const struct digest *digest, uint32_t id)

@@ -9,6 +9,7 @@
 #include "daemon/run/samples.h"
 #include "daemon/suite/select.h"
 #include "proto/clock.h"
+#include "proto/timer.h"
 
 static void on_stall(evutil_socket_t fd, short what, void *user)
 {
@@ -51,7 +52,7 @@ void discovery_run(struct run *run)
     int64_t began_ms = clock_monotonic_ms();
     host_discover(lane->host);
     stand_by(run);
-    SCOPED(run_clear_timer) struct event *stall_timer = NULL;
+    SCOPED(timer_drop) struct event *stall_timer = NULL;
     if (run->settings->stall_after_ms > 0)
         run_set_timer(run, &stall_timer, run->settings->stall_after_ms, 0, on_stall);
     while (!run->discovered && lane->host)

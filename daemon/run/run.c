@@ -10,6 +10,7 @@
 #include "daemon/run/hooks.h"
 #include "daemon/run/lanes.h"
 #include "proto/clock.h"
+#include "proto/timer.h"
 
 /* A host holds five or six, and a command beside it three. Resources are why twice this is asked for. */
 enum { DESCRIPTORS_PER_LANE = 8, DESCRIPTORS_BESIDES = 64 };
@@ -77,14 +78,7 @@ void run_set_timer(struct run *run, struct event **timer, int64_t ms, short flag
 {
     if (!*timer)
         *timer = must_have(event_new(run->session->base, -1, flags, callback, run));
-    struct timeval delay = clock_timeval(ms);
-    event_add(*timer, &delay);
-}
-
-void run_clear_timer(struct event **timer)
-{
-    if (*timer)
-        event_free(MOVE(*timer));
+    timer_start(*timer, ms);
 }
 
 /* Lanes beyond the suite's time over its largest group's would stand idle. */
@@ -151,8 +145,8 @@ void run_drop(struct run **run)
     if (!gone)
         return;
     gone->session->on_cancel = NULL;
-    run_clear_timer(&gone->wake_timer);
-    run_clear_timer(&gone->timeout_timer);
+    timer_drop(&gone->wake_timer);
+    timer_drop(&gone->timeout_timer);
     lanes_drop(gone);
     plan_drop(&gone->plan);
     program_drop(&gone->program);

@@ -106,4 +106,3 @@ void run_recall(struct run *run);
 /* `timer` is made on first use, and its callback gets the run. */
 void run_set_timer(struct run *run, struct event **timer, int64_t ms, short flags,
                    event_callback_fn callback);
-void run_clear_timer(struct event **timer);

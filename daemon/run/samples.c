@@ -4,6 +4,7 @@
 
 #include "daemon/run/dispatch.h"
 #include "proto/clock.h"
+#include "proto/timer.h"
 
 enum { SAMPLE_MS = 500 };
 
@@ -73,6 +74,6 @@ void samples_begin(struct run *run)
 
 void samples_end(struct run *run)
 {
-    run_clear_timer(&run->sample_timer);
-    run_clear_timer(&run->heartbeat_timer);
+    timer_drop(&run->sample_timer);
+    timer_drop(&run->heartbeat_timer);
 }

@@ -6,6 +6,7 @@
 #include "daemon/project/target.h"
 #include "proto/clock.h"
 #include "proto/text.h"
+#include "proto/timer.h"
 
 int targets_open(struct targets *targets, struct session *session, struct error *err)
 {
@@ -50,11 +51,10 @@ static int read_target(struct session *session, const char *path, const struct s
     if (target_kind_of(file) != TARGET_PROGRAM)
         session_send(session, MESSAGE_BUSY, work);
     bool given_up = session->cancelled;
-    SCOPED(run_clear_timer)
+    SCOPED(timer_drop)
     struct event *timer = must_have(evtimer_new(session->base, on_timeout, &given_up));
-    struct timeval delay = clock_timeval(settings->timeout_ms);
     if (settings->timeout_ms > 0)
-        event_add(timer, &delay);
+        timer_start(timer, settings->timeout_ms);
     session->on_cancel = give_up;
     session->cancel_user = &given_up;
     struct project_context context = { session->base, settings, environ, &given_up, &session->arena };

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "proto/clock.h"
+#include "proto/timer.h"
 
 enum { REST_MS = 25, AT_LEAST_EVERY_MS = 1000 };
 
@@ -14,12 +14,6 @@ struct bell {
     void *user;
 };
 
-static void wait_for(struct event *event, int64_t most_ms)
-{
-    struct timeval most = clock_timeval(most_ms);
-    event_add(event, &most);
-}
-
 static void on_changed(evutil_socket_t fd, short what, void *user)
 {
     (void)fd, (void)what;
@@ -27,7 +21,7 @@ static void on_changed(evutil_socket_t fd, short what, void *user)
     char changes[4096];
     while (read(bell->fd, changes, sizeof changes) > 0)
         continue;
-    wait_for(bell->rested, REST_MS);
+    timer_start(bell->rested, REST_MS);
     bell->on_ring(bell->user);
 }
 
@@ -35,7 +29,7 @@ static void on_rested(evutil_socket_t fd, short what, void *user)
 {
     (void)fd, (void)what;
     const struct bell *bell = user;
-    wait_for(bell->changed, AT_LEAST_EVERY_MS);
+    timer_start(bell->changed, AT_LEAST_EVERY_MS);
 }
 
 struct bell *bell_new(struct event_base *base, void (*on_ring)(void *user), void *user)
@@ -60,7 +54,7 @@ void bell_set(struct bell *bell, bool ringing)
     event_del(bell->rested);
     event_del(bell->changed);
     if (ringing)
-        wait_for(bell->changed, AT_LEAST_EVERY_MS);
+        timer_start(bell->changed, AT_LEAST_EVERY_MS);
 }
 
 void bell_drop(struct bell **bell)

@@ -25,11 +25,6 @@ struct stream {
     bool bad;
 };
 
-static uint64_t hash_text(uint64_t seed, const char *text)
-{
-    return hash_bytes(seed, text ? text : "", text ? strlen(text) : 0);
-}
-
 char *history_folder(const char *state_folder, const char *repository)
 {
     return xasprintf("%s/history/%016" PRIx64, state_folder, hash_text(0, repository));
