@@ -28,7 +28,6 @@ TEST_EACH(quick_tests, LENGTH(frameworks))
 
 TEST_EACH(tests_that_wait_on_postgresql, LENGTH(frameworks))
 {
-    ck_assert_msg(getenv("BOBCAT_TEST_ENGINE"), "run this inside tests/with-docker.sh");
     assert_exit(shell("docker run -d --name db -p 127.0.0.1:5432:5432 -e POSTGRES_PASSWORD=test postgres:15"),
                 0);
     AWAIT(shell("docker exec db pg_isready --host 127.0.0.1")->exit_code == 0);
@@ -53,7 +52,7 @@ TEST(a_solution)
     figure("run --no-build, over that", wall_ms(3, 0, "bobcatctl run all.slnx --no-build") / dotnet, "x", 0);
     figure("list --no-build, over that", wall_ms(3, 0, "bobcatctl list all.slnx --no-build") / dotnet, "x",
            0);
-    dotnet = wall_ms(3, 0, "dotnet test --solution all.slnx -p:UseSharedCompilation=false -nodeReuse:false");
+    dotnet = wall_ms(3, 0, "dotnet test --solution all.slnx");
     figure("dotnet test, with nothing to compile", dotnet, "ms", 0);
     figure("run, over that", wall_ms(3, 0, "bobcatctl run all.slnx") / dotnet, "x", 0);
 }
