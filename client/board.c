@@ -12,7 +12,7 @@ enum { ESTIMATE_AFTER_MS = 2000 };
 
 struct board_run *board_find(struct board *board, const struct run_event *event)
 {
-    const char *id = event->run ? event->run : "";
+    const char *id = event->run ?: "";
     VEC_EACH (run, &board->runs)
         if (text_equal((*run)->id, id))
             return *run;
@@ -126,8 +126,7 @@ static void take_in_lane(struct board_run *run, struct board_lane *lane, const s
         break;
     case EVENT_TEST_STARTED:
         land(lane, event->test);
-        VEC_PUSH(&lane->flights,
-                 (struct flight){ event->test, event->at_ms, xstrdup(event->name ? event->name : "") });
+        VEC_PUSH(&lane->flights, (struct flight){ event->test, event->at_ms, xstrdup(event->name ?: "") });
         break;
     case EVENT_TEST_FINISHED:
         take_result(run, lane, event);
@@ -142,7 +141,7 @@ static void take_in_lane(struct board_run *run, struct board_lane *lane, const s
 
 static void take_start(struct board_run *run, const struct run_event *event)
 {
-    const char *suite = event->suite ? event->suite : "run";
+    const char *suite = event->suite ?: "run";
     free(run->title);
     run->title = event->framework ? xasprintf("%s (%s)", suite, event->framework) : xstrdup(suite);
     run->sweep = event->sweep;
@@ -166,7 +165,7 @@ void board_take(struct board_run *run, const struct run_event *event)
         break;
     case EVENT_RUN_WAITING:
         free(run->waiting);
-        run->waiting = xstrdup(event->message ? event->message : "waiting for another run");
+        run->waiting = xstrdup(event->message ?: "waiting for another run");
         run->phase_untold = false;
         break;
     case EVENT_PHASE_STARTED:

@@ -113,7 +113,7 @@ static const char *in_workspace(const struct github *github, const char *path)
 static struct location failing_frame(struct github *github, const char *stack, struct location declared)
 {
     struct location found = declared;
-    AUTO_FREE char *copy = xstrdup(stack ? stack : "");
+    AUTO_FREE char *copy = xstrdup(stack ?: "");
     bool settled = false;
     for (char *rest = copy, *frame; (frame = strsep(&rest, "\n"));) {
         char *path = strstr(frame, " in /");
@@ -164,9 +164,8 @@ static void take_failure(struct github *github, const struct run_event *event)
     struct known_test *test = test_at(github, event->test);
     if (!test || test->failure || event->outcome < OUTCOME_CANCELED)
         return;
-    AUTO_FREE char *text =
-        xasprintf("%s%s%s", event->error ? event->error : outcome_names[event->outcome],
-                  event->stack_trace ? "\n" : "", event->stack_trace ? event->stack_trace : "");
+    AUTO_FREE char *text = xasprintf("%s%s%s", event->error ?: outcome_names[event->outcome],
+                                     event->stack_trace ? "\n" : "", event->stack_trace ?: "");
     test->failure = arena_strndup(&github->arena, text, text_cut(text, strlen(text), MESSAGE_MOST_BYTES + 4));
     test->location = failing_frame(github, event->stack_trace, test->location);
 }
@@ -178,14 +177,12 @@ static void take_verdicts(struct github *github, const struct board_run *run, co
                                                    [VERDICT_FAILED] = "Failed" };
     for (size_t i = 0; words[event->verdict] && i < event->tests.count && i < event->names.count; i++) {
         struct known_test unknown = { 0 }, *test = test_at(github, event->tests.items[i]);
-        test = test ? test : &unknown;
+        test = test ?: &unknown;
         if (test->annotated)
             continue;
         test->annotated = true;
         bool quarantined = board_is_quarantined(run, event->tests.items[i]);
-        const char *message = test->failure   ? test->failure
-                              : event->reason ? event->reason
-                                              : words[event->verdict];
+        const char *message = test->failure ?: event->reason ?: words[event->verdict];
         note(github, event->verdict == VERDICT_FLAKY || quarantined ? SEVERITY_WARNING : SEVERITY_ERROR,
              test->location, quarantined ? "Quarantined" : words[event->verdict], event->names.items[i],
              message);
@@ -209,7 +206,7 @@ static void take_end(struct github *github, const struct board_run *run, const s
     if (event->exit_code != EXIT_PASSED && (!explained || event->stop == STOP_ABORTED))
         note(github, SEVERITY_ERROR, (struct location){ 0 },
              event->exit_code == EXIT_FAILED ? "Failed" : "Outcome unknown", run->title,
-             event->reason ? event->reason : "The summary in the log says why.");
+             event->reason ?: "The summary in the log says why.");
     github->errors_before = github->tallies[SEVERITY_ERROR].count;
     github->tests.count = 0;
     github->excluded_count = 0;
@@ -220,7 +217,7 @@ static void take_end(struct github *github, const struct board_run *run, const s
 void github_take(struct github *github, const struct board_run *run, const struct run_event *event)
 {
     AUTO_FREE char *text = NULL;
-    const char *subject = event->name ? event->name : run->title;
+    const char *subject = event->name ?: run->title;
     switch (event->type) {
     case EVENT_TEST_DISCOVERED:
         take_test(github, event);
@@ -237,8 +234,7 @@ void github_take(struct github *github, const struct board_run *run, const struc
         break;
     case EVENT_STRAY_ERROR:
         note(github, SEVERITY_ERROR, failing_frame(github, event->stack_trace, (struct location){ 0 }),
-             "Error", subject,
-             event->error ? event->error : "An error outside the tests that were asked for.");
+             "Error", subject, event->error ?: "An error outside the tests that were asked for.");
         break;
     case EVENT_STALL:
         text = comment_on_stall(event);

@@ -24,7 +24,7 @@ static void print_option(FILE *out, const struct setting *option)
     SCOPED(buffer_drop) struct buffer form = { 0 };
     if (option_letter(option))
         buffer_printf(&form, "-%c, ", option_letter(option));
-    buffer_printf(&form, "--%s %s", option->name, option->argument ? option->argument : "");
+    buffer_printf(&form, "--%s %s", option->name, option->argument ?: "");
     if (option->heading)
         fprintf(out, "\n%s:\n", option->heading);
     fprintf(out, "  %-27s %s%s", form.bytes, option->help, setting_is_list(option) ? " [repeatable]" : "");

@@ -48,8 +48,7 @@ static struct live_size terminal_size(void)
 {
     struct winsize size = { 0 };
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    return (struct live_size){ size.ws_col ? size.ws_col : USUAL_COLUMNS,
-                               size.ws_row ? size.ws_row : USUAL_ROWS };
+    return (struct live_size){ size.ws_col ?: USUAL_COLUMNS, size.ws_row ?: USUAL_ROWS };
 }
 
 void live_draw(struct screen *screen, const struct board *board)

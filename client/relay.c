@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define ZERO_WIDTH_SPACE "\xe2\x80\x8b"
+#include "proto/text.h"
 
 static bool follows(const struct relay *relay, const char *text)
 {
@@ -26,7 +26,7 @@ static void write_json(struct relay *relay, FILE *out, const char *bytes, size_t
 {
     for (const char *end = bytes + length; bytes < end;) {
         const char *bracket = memchr(bytes, '[', (size_t)(end - bytes));
-        size_t plain = (size_t)((bracket ? bracket : end) - bytes);
+        size_t plain = (size_t)((bracket ?: end) - bytes);
         fwrite_unlocked(bytes, 1, plain, out);
         remember(relay, bytes, plain);
         if (!bracket)

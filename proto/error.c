@@ -9,7 +9,7 @@ enum { KEPT_HEAD_BYTES = 2500, KEPT_TAIL_BYTES = 1500 };
 
 static void error_join(struct error *err, const char *head, const char *tail)
 {
-    char *text = xasprintf("%s%s%s", head, tail ? ": " : "", tail ? tail : "");
+    char *text = xasprintf("%s%s%s", head, tail ? ": " : "", tail ?: "");
     size_t length = strlen(text);
     /* The cause comes last, so what is too long loses its middle. */
     if (length < sizeof err->text)

@@ -151,7 +151,7 @@ char *path_join(const char *folder, const char *path)
     if (path[0] == '/')
         return xstrdup(path);
     AUTO_FREE char *current = folder ? NULL : getcwd(NULL, 0);
-    folder = folder ? folder : current ? current : ".";
+    folder = folder ?: current ?: ".";
     while (text_starts(path, "./"))
         path += 1 + strspn(path + 1, "/");
     if (*path == '\0' || strcmp(path, ".") == 0)

@@ -108,7 +108,7 @@ void buffer_clear(struct buffer *buffer)
 
 const char *buffer_text(const struct buffer *buffer)
 {
-    return buffer->bytes ? buffer->bytes : "";
+    return buffer->bytes ?: "";
 }
 
 void buffer_drop(struct buffer *buffer)

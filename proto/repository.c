@@ -11,7 +11,7 @@ static const char *real_path(struct arena *arena, const char *folder, const char
 {
     AUTO_FREE char *joined = path_join(folder, path);
     AUTO_FREE char *real = realpath(joined, NULL);
-    return arena_strdup(arena, real ? real : joined);
+    return arena_strdup(arena, real ?: joined);
 }
 
 static const char *first_line(struct arena *arena, const char *folder, const char *name)

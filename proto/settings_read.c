@@ -15,7 +15,7 @@ static int read_setting(struct settings_reader *reader, const struct setting *se
 const char *settings_enter(struct settings_reader *reader, const char *key)
 {
     const char *outer = reader->key;
-    reader->key = arena_printf(&reader->arena, "%s%s%.100s", outer ? outer : "", outer ? "." : "", key);
+    reader->key = arena_printf(&reader->arena, "%s%s%.100s", outer ?: "", outer ? "." : "", key);
     return outer;
 }
 

@@ -33,7 +33,7 @@ const char *settings_place(struct settings_reader *reader, const struct json *no
     if (!reader->file)
         return arena_printf(&reader->arena, "--%s", reader->key);
     return arena_printf(&reader->arena, "%s:%u%s%s", reader->file, node->line, reader->key ? ": " : "",
-                        reader->key ? reader->key : "");
+                        reader->key ?: "");
 }
 
 int settings_refuse(struct settings_reader *reader, const struct json *node, const char *format, ...)

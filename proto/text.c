@@ -4,7 +4,6 @@
 #include <string.h>
 
 #define REPLACEMENT "\xef\xbf\xbd"
-#define ZERO_WIDTH_SPACE "\xe2\x80\x8b"
 
 size_t text_decode(const char *bytes, size_t length, uint32_t *ret)
 {

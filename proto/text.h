@@ -7,6 +7,7 @@
 #include "proto/mem.h"
 
 #define TEXT_INVALID UINT32_MAX
+#define ZERO_WIDTH_SPACE "\xe2\x80\x8b"
 
 /* Strictly decodes the character at `bytes` and returns its size. A bad byte has size 1, and is TEXT_INVALID.
  */

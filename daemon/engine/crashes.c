@@ -160,7 +160,7 @@ void crashes_false_start(struct engine *engine, const struct engine_lane *lane, 
     stop_run(engine, STOP_ABORTED,
              arena_printf(&engine->scratch,
                           "%d hosts in a row ended before they could run a test. The last: %s",
-                          MOST_FALSE_STARTS, fact->reason ? fact->reason : describe(engine, fact)));
+                          MOST_FALSE_STARTS, fact->reason ?: describe(engine, fact)));
 }
 
 void crashes_host_began(struct engine *engine)

@@ -167,7 +167,7 @@ static void take_item(struct engine_lane *lane, struct candidate taken)
 static void take_items(const struct engine *engine, struct engine_lane *lane, const candidate_vec *batch)
 {
     struct pass *pass = lane->batch.pass;
-    size_t limit = engine->suite->batch_limit ? engine->suite->batch_limit : SIZE_MAX;
+    size_t limit = engine->suite->batch_limit ?: SIZE_MAX;
     VEC_EACH (candidate, batch)
         if (candidate->item != NO_ID &&
             lane->entries.count + pass->items.items[candidate->item].count <= limit)

@@ -15,7 +15,7 @@ static void want(struct engine *engine, resource_set resources, int number, cons
         return;
     if (!restarts->wanted) {
         free(restarts->reason);
-        restarts->reason = xstrdup(reason ? reason : "it went down");
+        restarts->reason = xstrdup(reason ?: "it went down");
     }
     restarts->wanted |= resources;
     engine->changed = true;

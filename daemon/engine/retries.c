@@ -36,7 +36,7 @@ static void recycle(struct engine *engine, struct wish *wish, const char *name)
 
 static void read_trait(struct engine *engine, struct wish *wish, const struct trait *trait)
 {
-    const char *value = trait->value ? trait->value : "";
+    const char *value = trait->value ?: "";
     if (filter_same(trait->key, "RecycleOnRetry")) {
         char *names = arena_strdup(&engine->scratch, value), *rest = NULL;
         for (char *name = strtok_r(names, ", \t", &rest); name; name = strtok_r(NULL, ", \t", &rest))
@@ -60,8 +60,7 @@ static struct wish wish_for(struct engine *engine, const struct test *test, cons
     struct wish wish = { .retries = UINT32_MAX };
     AUTO_FREE char *text = NULL;
     if (settings->rules.count > 0)
-        text =
-            xasprintf("%s%s%s", error ? error : "", stack_trace ? "\n" : "", stack_trace ? stack_trace : "");
+        text = xasprintf("%s%s%s", error ?: "", stack_trace ? "\n" : "", stack_trace ?: "");
     VEC_EACH (rule, &settings->rules) {
         if (!rule_matches(rule, test, text))
             continue;

@@ -127,14 +127,14 @@ static struct host_result result_of(const struct node *node, struct arena *arena
         .row = node->display,
         .error = or_null(node->error),
         .stack_trace = or_null(node->stack_trace),
-        .output = output ? output : error_output,
+        .output = output ?: error_output,
     };
     if (output && error_output)
         result.output =
             arena_printf(arena, "%s%s%s", output, text_ends(output, "\n") ? "" : "\n", error_output);
     if (outcome < 0)
         result.error = arena_printf(arena, "the host reported the unknown state '%s'%s%s", node->state,
-                                    result.error ? ": " : "", result.error ? result.error : "");
+                                    result.error ? ": " : "", result.error ?: "");
     return result;
 }
 

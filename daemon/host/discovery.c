@@ -48,12 +48,12 @@ struct identity node_identity(const struct framework *framework, const struct no
         full_name = node->uid;
     if (!full_name && !node->type && framework->names_classes_since)
         return (struct identity){ .class_name = "" };
-    full_name = full_name ? full_name : node->display;
+    full_name = full_name ?: node->display;
     size_t length = framework->uid_is_full_name ? length_before_display(full_name, node->display) : 0;
     if (length > 0 || !node->type) {
         length = length > 0 ? length : class_length(full_name);
         identity.class_name = arena_strndup(arena, full_name, length);
-        method = method ? method : full_name + length + (length > 0);
+        method = method ?: full_name + length + (length > 0);
     } else if (node->type_namespace && *node->type_namespace &&
                !is_within(node->type, node->type_namespace)) {
         identity.class_name = arena_printf(arena, "%s.%s", node->type_namespace, node->type);

@@ -7,8 +7,6 @@
 #include "proto/clock.h"
 #include "proto/timer.h"
 
-enum { EXIT_GRACE_MS = 5000 };
-
 static void set_deadline(struct host *host, int64_t ms)
 {
     if (ms > 0)
@@ -36,7 +34,7 @@ static void leave(struct host *host)
     host->state = STATE_LEAVING;
     host->ending = HOST_FINISHED;
     link_say_exit(host->link);
-    set_deadline(host, EXIT_GRACE_MS);
+    set_deadline(host, HOST_EXIT_GRACE_MS);
 }
 
 static void fail_to_start(struct host *host, const char *reason)
@@ -162,7 +160,7 @@ static void on_answered(void *user, const char *error)
     if (error) {
         host_blame_answer(host, error);
         link_say_exit(host->link);
-        set_deadline(host, EXIT_GRACE_MS);
+        set_deadline(host, HOST_EXIT_GRACE_MS);
     } else if (host->state == STATE_RUNNING) {
         take_results(host);
     } else {
@@ -186,7 +184,7 @@ static void on_lost(void *user, const char *nonsense)
     } else {
         /* Its exit status is about to say more. */
         host->hung_up = true;
-        set_deadline(host, EXIT_GRACE_MS);
+        set_deadline(host, HOST_EXIT_GRACE_MS);
     }
 }
 

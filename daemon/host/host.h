@@ -35,6 +35,8 @@ void program_drop(struct program **program);
 
 struct host;
 
+enum { HOST_EXIT_GRACE_MS = 5000 };
+
 /* Strings are clean, bounded, and good only during the callback. */
 struct host_result {
     uint32_t test;
@@ -78,7 +80,7 @@ struct host_callbacks {
     void (*warning)(void *user, const char *message);
     /* The batch is answered, and the host has been told to exit. */
     void (*answered)(void *user);
-    /* Still alive 5 s after that. The caller decides when to host_kill it. */
+    /* Still alive HOST_EXIT_GRACE_MS after that. The caller decides when to host_kill it. */
     void (*lingering)(void *user);
     /* Always last, when the whole tree is gone. host_drop may be called from here. */
     void (*ended)(void *user, const struct host_end *end);

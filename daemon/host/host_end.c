@@ -136,7 +136,7 @@ static void blame_arguments(struct host *host, const struct process_end *end)
     bool logged =
         host->spec.log_path && file_read(host->spec.log_path, COMPLAINTS_MOST_BYTES, &log, &ignored) == 0;
     const char *text = logged ? buffer_text(&log) : end->output, *usage = strstr(text, "\nCommand line: ");
-    usage = usage ? usage : strstr(text, "\nUsage ");
+    usage = usage ?: strstr(text, "\nUsage ");
     host_settle(host, HOST_REFUSED);
     buffer_printf(&host->problem, "does not accept the host arguments:\n");
     text_add_clean(&host->problem, text, usage ? (size_t)(usage - text) : strlen(text));

@@ -4,13 +4,13 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
-#include <systemd/sd-id128.h>
 #include <unistd.h>
 
 #include "daemon/host/frames.h"
 #include "daemon/host/port.h"
 #include "proto/json_write.h"
 #include "proto/text.h"
+#include "proto/uuid.h"
 
 enum { GREETING_ID = 1, READ_BYTES = 64 * 1024 };
 
@@ -241,11 +241,8 @@ unsigned link_port(const struct link *link)
 void link_ask(struct link *link, enum link_request request, const string_vec *uids)
 {
     SCOPED(json_writer_drop) struct json_writer json = { 0 };
-    sd_id128_t run_id = SD_ID128_NULL;
-    sd_id128_randomize(&run_id);
     begin_call(&json, ++link->last_id, request == LINK_RUN ? "testing/runTests" : "testing/discoverTests");
-    AUTO_FREE char *guid = xasprintf(SD_ID128_UUID_FORMAT_STR, SD_ID128_FORMAT_VAL(run_id));
-    json_put_string(&json, "runId", guid);
+    json_put_string(&json, "runId", uuid_new().text);
     if (uids->count > 0) {
         json_open_array(&json, "tests");
         VEC_EACH (uid, uids) {

@@ -99,7 +99,7 @@ static void take_trait(struct message_reader *reader, const struct json_token *t
 {
     const char *value = keep_text(&reader->node_text, token);
     VEC_PUSH(&reader->node.traits,
-             (struct trait){ arena_strdup(&reader->node_text, token->key), value ? value : "" });
+             (struct trait){ arena_strdup(&reader->node_text, token->key), value ?: "" });
 }
 
 static void take_message_member(struct message_reader *reader, enum place place,

@@ -5,7 +5,7 @@
 static int compare_method(const struct test *test, const char *class_name, const char *name)
 {
     int order = test->class_name == class_name ? 0 : strcasecmp(test->class_name, class_name);
-    return order ? order : strcasecmp(test->method ? test->method : "", name ? name : "");
+    return order ?: strcasecmp(test->method ?: "", name ?: "");
 }
 
 static int compare_rows(const void *left, const void *right, void *tests)
@@ -13,7 +13,7 @@ static int compare_rows(const void *left, const void *right, void *tests)
     const struct test *a = (const struct test *)tests + *(const uint32_t *)left;
     const struct test *b = (const struct test *)tests + *(const uint32_t *)right;
     int order = compare_method(a, b->class_name, b->method);
-    return order ? order : strcmp(a->name + a->display_at, b->name + b->display_at);
+    return order ?: strcmp(a->name + a->display_at, b->name + b->display_at);
 }
 
 void methods_build(struct methods *methods, const struct suite *suite)

@@ -93,7 +93,7 @@ static int read_run_settings(struct program *program, struct error *err)
         buffer_add(&program->run_settings, text, strlen(text));
         return 0;
     }
-    path = path ? path : getenv("TESTINGPLATFORM_VSTESTBRIDGE_RUNSETTINGS_FILE");
+    path = path ?: getenv("TESTINGPLATFORM_VSTESTBRIDGE_RUNSETTINGS_FILE");
     return path && *path ? file_read_text(path, SETTINGS_MOST_BYTES, &program->run_settings, err) : 0;
 }
 

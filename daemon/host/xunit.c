@@ -35,7 +35,7 @@ static const struct method *name_class(struct batch *batch, const struct method 
             batch_name_method(batch, method);
         rest_is_plain = rest_is_plain && test->method && !strpbrk(test->method, SYNTAX);
         buffer_printf(wanted ? &names.wanted : &names.unwanted, "\"%s.%s\"\n", class_name,
-                      test->method ? test->method : "");
+                      test->method ?: "");
     }
     if (rest_is_plain && names.unwanted.length < names.wanted.length) {
         buffer_printf(&all->wanted, "\"%s.*\"\n", class_name);

@@ -112,8 +112,8 @@ static struct json_writer *begin_announced(struct wire *wire, const char *type)
 static void on_run_started(struct wire *wire, const struct run_event *event)
 {
     wire->run = arena_strdup(&wire->arena, event->run);
-    wire->suite = arena_strdup(&wire->arena, event->suite ? event->suite : "");
-    wire->repository = arena_strdup(&wire->arena, event->worktree ? event->worktree : "");
+    wire->suite = arena_strdup(&wire->arena, event->suite ?: "");
+    wire->repository = arena_strdup(&wire->arena, event->worktree ?: "");
     wire->branch = arena_strdup(&wire->arena, event->branch);
     wire->started_at_ms = event->at_ms;
 }
@@ -269,7 +269,7 @@ static void on_retry_scheduled(struct wire *wire, const struct run_event *event)
         return;
     json_put_int(out, "nextAttempt", event->attempt);
     json_put_string(out, "disposition", "RetryInFreshProcess");
-    const char *error = test->error ? test->error : "it did not pass";
+    const char *error = test->error ?: "it did not pass";
     AUTO_FREE char *reason = event->reason ? xasprintf("%s (%s)", error, event->reason) : xstrdup(error);
     put_start_of(out, "reason", reason);
     finish(wire, "at", event->at_ms);

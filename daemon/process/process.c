@@ -241,7 +241,7 @@ int process_start(struct event_base *base, const struct process_spec *spec, stru
         .on_start = spec->on_start, .on_stdout = spec->on_stdout, .on_end = spec->on_end, .user = spec->user
     };
     process->program = arena_strdup(&process->arena, spec->argv[0]);
-    process->folder = arena_strdup(&process->arena, spec->folder ? spec->folder : ".");
+    process->folder = arena_strdup(&process->arena, spec->folder ?: ".");
     process->output = output_open(spec->log_path);
     process->end = (struct process_end){ .exit_code = -1, .peak_bytes = -1 };
     process->deadline = must_have(evtimer_new(base, on_deadline, process));

@@ -37,7 +37,7 @@ PRINTF(1, 2) static char *read_path(const char *format, ...)
     struct buffer text = { 0 };
     struct error ignored;
     file_read(path, KERNEL_FILE_MOST_BYTES, &text, &ignored);
-    return text.bytes ? text.bytes : xstrdup("");
+    return text.bytes ?: xstrdup("");
 }
 
 /* The number on the line that starts with `label`, or -1. */

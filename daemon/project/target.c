@@ -10,7 +10,7 @@
 static const char *extension_of(const char *path)
 {
     const char *dot = strrchr(basename(path), '.');
-    return dot ? dot : "";
+    return dot ?: "";
 }
 
 enum target_kind target_kind_of(const char *path)

@@ -6,7 +6,7 @@
 static int compare_books(const struct book *a, const struct book *b)
 {
     int order = strcmp(a->suite, b->suite);
-    return order ? order : strcmp(a->framework ? a->framework : "", b->framework ? b->framework : "");
+    return order ?: strcmp(a->framework ?: "", b->framework ?: "");
 }
 
 static int compare_suites(const void *left, const void *right)
@@ -79,7 +79,7 @@ struct ledger_lines ledger_lines(const struct ledger *ledger, const struct ledge
 {
     static const struct ledger empty;
     struct ledger_lines lines = { .has_baseline = baseline };
-    baseline = baseline ? baseline : &empty;
+    baseline = baseline ?: &empty;
     VEC_EACH (book, &ledger->books) {
         const struct book *before = ledger_find(baseline, book->suite, book->framework);
         add_suite(&lines, book, before);

@@ -152,7 +152,7 @@ static char *lock_name(const struct resource_spec *spec, const char *repository_
     (void)repository_root;
     SCOPED(arena_drop) struct arena arena = { 0 };
     AUTO_FREE char *folder = path_folder(in_main_checkout(&arena, spec->compose));
-    return xasprintf("service %s of %s", spec->service, spec->project ? spec->project : basename(folder));
+    return xasprintf("service %s of %s", spec->service, spec->project ?: basename(folder));
 }
 
 const struct kind kind_compose = { start, restart, instance_finish, lock_name };

@@ -2,16 +2,10 @@
 #include "daemon/resource/container.h"
 #include "daemon/resource/ready.h"
 
-static void on_changed(struct instance *instance, const struct reply *reply)
-{
-    if (!instance_refused(instance, reply, "its container did not start"))
-        ready_await(instance);
-}
-
 static void change(struct instance *instance, const char *verb)
 {
-    instance_call(instance, (struct call){ WORDS("docker", verb, "--", instance->container.name), on_changed,
-                                           CONTAINER_CHANGE_MS, .reads_out = true });
+    instance_call(instance, (struct call){ WORDS("docker", verb, "--", instance->container.name),
+                                           ready_await_started, CONTAINER_CHANGE_MS, .reads_out = true });
 }
 
 static void on_inspected(struct instance *instance, const struct reply *reply)

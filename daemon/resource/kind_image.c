@@ -47,12 +47,6 @@ static void add_identity(const struct instance *instance, string_vec *argv, stru
         VEC_PUSH(argv, arena_printf(arena, "--label=bobcat.lane=%d", instance->lane));
 }
 
-static void on_made(struct instance *instance, const struct reply *reply)
-{
-    if (!instance_refused(instance, reply, "its container did not start"))
-        ready_await(instance);
-}
-
 static void make(struct instance *instance)
 {
     SCOPED(arena_drop) struct arena arena = { 0 };
@@ -73,7 +67,7 @@ static void make(struct instance *instance)
         VEC_PUSH(&argv, NULL);
         instance->owes_stop = true;
         instance_call(instance, (struct call){ argv.items,
-                                               on_made,
+                                               ready_await_started,
                                                CONTAINER_CHANGE_MS,
                                                { passed.items, passed.count },
                                                .reads_out = true,

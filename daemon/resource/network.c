@@ -50,9 +50,9 @@ static int target_of(const struct evhttp_uri *uri, struct network_target *ret, s
         (struct network_target){ .port = evhttp_uri_get_port(uri) < 0 ? HTTP_PORT
                                                                       : (unsigned)evhttp_uri_get_port(uri) };
     set_host(ret, host, strlen(host));
-    size_t length = (size_t)snprintf(
-        ret->request, sizeof ret->request, "GET %s%s%s HTTP/1.1\r\nHost: %s:%u\r\nConnection: close\r\n\r\n",
-        *path ? path : "/", query ? "?" : "", query ? query : "", host, ret->port);
+    size_t length = (size_t)snprintf(ret->request, sizeof ret->request,
+                                     "GET %s%s%s HTTP/1.1\r\nHost: %s:%u\r\nConnection: close\r\n\r\n",
+                                     *path ? path : "/", query ? "?" : "", query ?: "", host, ret->port);
     return length < sizeof ret->request ? 0 : error_set(err, 0, "the http probe's address is too long");
 }
 

@@ -163,7 +163,7 @@ static void on_network_probed(void *user, const char *failure, unsigned status)
     if (failure && probes_unasked(instance) && awaited_ms(instance) > UNPROBED_PORT_MS)
         stop_probing_unasked(instance);
     else if (failure)
-        not_yet(instance, "%s: %s", probe->text ? probe->text : "its first port", failure);
+        not_yet(instance, "%s: %s", probe->text ?: "its first port", failure);
     else if (probe->kind == PROBE_HTTP && !is_ready_status(probe, status))
         not_yet(instance, "%s: HTTP status %u", probe->text, status);
     else
@@ -272,4 +272,10 @@ void ready_await(struct instance *instance)
     ready_start_clock(instance, "its probe has not answered");
     instance->tries = 0;
     instance_pause(instance, 0, look);
+}
+
+void ready_await_started(struct instance *instance, const struct reply *reply)
+{
+    if (!instance_refused(instance, reply, "its container did not start"))
+        ready_await(instance);
 }

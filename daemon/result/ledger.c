@@ -142,7 +142,7 @@ const struct book *ledger_find(const struct ledger *ledger, const char *suite, c
 
 void ledger_add(struct ledger *ledger, const struct result *result)
 {
-    const char *suite = result->header.suite ? result->header.suite : "";
+    const char *suite = result->header.suite ?: "";
     size_t place = place_of(ledger, suite, result->header.framework);
     if (place == ledger->books.count) {
         struct book book = { 0 };

@@ -2,17 +2,17 @@
 
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <systemd/sd-id128.h>
 
 #include "daemon/report/report.h"
 #include "daemon/result/merge.h"
 #include "daemon/run/score.h"
+#include "daemon/run/step_summary.h"
 #include "daemon/store/collected.h"
 #include "daemon/store/journal.h"
+#include "daemon/store/runs.h"
 #include "proto/file.h"
 #include "proto/text.h"
-
-#define EVENTS_FILE "events.ndjson"
+#include "proto/uuid.h"
 
 /* The results of one suite and framework. Those that are merges themselves count only if there is no other.
  */
@@ -27,7 +27,7 @@ struct merged {
     struct session *session;
     struct merge *merge;
     struct result *result;
-    char id[SD_ID128_UUID_STRING_MAX];
+    struct short_text id;
     int64_t seq;
     char *folder;
     struct draft journal;
@@ -66,7 +66,7 @@ static struct family *family_of(struct session *session, family_vec *families, c
 static bool is_own_output(const struct session *session, const struct result *result, const char *path)
 {
     AUTO_FREE char *folder = report_folder(result, session->request.out);
-    AUTO_FREE char *output = path_join(folder, EVENTS_FILE);
+    AUTO_FREE char *output = path_join(folder, JOURNAL_FILE);
     struct stat a;
     struct stat b;
     return stat(path, &a) == 0 && stat(output, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
@@ -96,9 +96,9 @@ static enum exit_code gather(struct session *session, family_vec *families)
     string_vec paths = { 0 };
     VEC_EACH (folder, &session->request.operands) {
         size_t before = paths.count;
-        if (collected_find(*folder, EVENTS_FILE, &session->arena, &paths, &err) < 0 ||
+        if (collected_find(*folder, JOURNAL_FILE, &session->arena, &paths, &err) < 0 ||
             (paths.count == before &&
-             error_set(&err, 0, "%s holds no " EVENTS_FILE ": merge takes the folders that --out wrote",
+             error_set(&err, 0, "%s holds no " JOURNAL_FILE ": merge takes the folders that --out wrote",
                        *folder) < 0))
             worst = session_fail(session, EXIT_UNKNOWN, &err);
     }
@@ -120,7 +120,7 @@ static void open_journal(struct merged *merged)
 {
     struct error err;
     merged->folder = report_folder(merged->result, merged->session->request.out);
-    AUTO_FREE char *path = path_join(merged->folder, EVENTS_FILE);
+    AUTO_FREE char *path = path_join(merged->folder, JOURNAL_FILE);
     report_clear(merged->folder);
     if (folder_make(merged->folder, 0777, &err) < 0 || draft_open(&merged->journal, path, &err) < 0)
         fail(merged, &err);
@@ -130,7 +130,7 @@ static void open_journal(struct merged *merged)
 static void on_merged_event(void *user, struct run_event *event)
 {
     struct merged *merged = user;
-    event->run = merged->id;
+    event->run = merged->id.text;
     event->seq = ++merged->seq;
     result_fold(merged->result, event);
     if (event->type == EVENT_RUN_STARTED)
@@ -166,9 +166,7 @@ static void publish(struct merged *merged)
     if (merged->journal.out && (report_write_all(merged->result, merged->folder, &err) < 0 ||
                                 draft_commit(&merged->journal, &err) < 0))
         fail(merged, &err);
-    const char *step_summary =
-        text_equal(getenv("GITHUB_ACTIONS"), "true") ? getenv("GITHUB_STEP_SUMMARY") : NULL;
-    if (step_summary && *step_summary && report_append_step_summary(merged->result, step_summary, &err) < 0)
+    if (step_summary_add(merged->result, &err) < 0)
         session_warn(session, "%s", err.text);
     if (session->request.json)
         report_write_json_line(merged->result, session->out);
@@ -181,10 +179,8 @@ static void merge_family(struct session *session, const struct family *family, s
     SCOPED(merged_drop)
     struct merged merged = { .session = session,
                              .merge = family->runs ?: family->merges,
-                             .result = result_new(NULL) };
-    sd_id128_t id = { 0 };
-    sd_id128_randomize(&id);
-    snprintf(merged.id, sizeof merged.id, SD_ID128_UUID_FORMAT_STR, SD_ID128_FORMAT_VAL(id));
+                             .result = result_new(NULL),
+                             .id = uuid_new() };
     replay(&merged);
     if (score->runs > 0 && !session->request.json)
         fputc('\n', session->out);

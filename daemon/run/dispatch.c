@@ -28,7 +28,7 @@ static void carry_out(struct run *run, const struct order *order)
         lane_take_batch(lane, order);
     else if (order->stalled)
         lane_stop_stalled(lane, order->test == NO_ID ? NULL : run->suite.tests.items[order->test].name,
-                          order->reason ? order->reason : "stalled");
+                          order->reason ?: "stalled");
     else
         lane_stop(lane);
 }

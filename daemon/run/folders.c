@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "daemon/report/report.h"
+#include "daemon/store/runs.h"
 #include "proto/file.h"
 #include "proto/text.h"
 
@@ -41,7 +42,7 @@ static void remove_matching(const char *top, const char *name, const char *patte
 static void clear_out_folder(const char *folder)
 {
     report_clear(folder);
-    remove_matching(folder, ".", "events.ndjson");
+    remove_matching(folder, ".", JOURNAL_FILE);
     remove_matching(folder, "logs",
                     "@(build|?(before-kill-)host-+([0-9])|?(lane-)@(setup|teardown)?(-+([0-9]))).log");
     remove_matching(folder, "artifacts", "host-+([0-9])");
@@ -68,7 +69,7 @@ static void work_in_scratch(struct run *run)
 
 static int save_events(struct run *run, struct error *err)
 {
-    AUTO_FREE char *path = path_join(run->out_folder, "events.ndjson");
+    AUTO_FREE char *path = path_join(run->out_folder, JOURNAL_FILE);
     return stream_save(run->stream, path, err);
 }
 

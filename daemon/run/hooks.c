@@ -108,7 +108,7 @@ static void describe_kill(struct environment *environment, const struct lane *la
 {
     AUTO_FREE char *artifacts = folders_artifacts(lane->run);
     environment_set(environment, "BOBCAT_PID", arena_printf(&environment->arena, "%" PRId64, lane->pid));
-    environment_set(environment, "BOBCAT_TEST", test ? test : "");
+    environment_set(environment, "BOBCAT_TEST", test ?: "");
     environment_set(environment, "BOBCAT_REASON", reason);
     environment_set(environment, "BOBCAT_ARTIFACTS", artifacts);
 }

@@ -10,8 +10,6 @@
 #include "daemon/run/samples.h"
 #include "proto/text.h"
 
-enum { LINGER_MS = 5000 };
-
 static void begin_batch(struct lane *lane);
 
 static void tell(struct lane *lane, struct fact fact)
@@ -123,7 +121,7 @@ static void on_lingering(void *user)
 {
     struct lane *lane = user;
     lane->lingered = true;
-    lane_stalled(lane, STALL_IN_EXIT, LINGER_MS, true);
+    lane_stalled(lane, STALL_IN_EXIT, HOST_EXIT_GRACE_MS, true);
 }
 
 static void announce_exit(struct lane *lane, const struct host_end *end)
@@ -147,7 +145,7 @@ static void announce_exit(struct lane *lane, const struct host_end *end)
         run_notice(run, LEVEL_WARNING,
                    "The host on lane %d (pid %" PRId64 ") left %u process%s behind, now ended: %s",
                    lane->number, lane->pid, process->leftovers, process->leftovers == 1 ? "" : "es",
-                   process->leftover_names ? process->leftover_names : "unnamed");
+                   process->leftover_names ?: "unnamed");
 }
 
 static struct fact fact_of_end(const struct host_end *end)

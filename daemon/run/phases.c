@@ -10,6 +10,7 @@
 #include "daemon/run/hooks.h"
 #include "daemon/run/lanes.h"
 #include "daemon/run/samples.h"
+#include "daemon/run/step_summary.h"
 #include "daemon/run/turn.h"
 #include "proto/clock.h"
 
@@ -228,13 +229,11 @@ static void send_summary_line(void *user, enum level level, const char *line)
 static void keep_records(struct run *run)
 {
     const struct result *result = run->stream->result;
-    const char *step_summary =
-        text_equal(getenv("GITHUB_ACTIONS"), "true") ? getenv("GITHUB_STEP_SUMMARY") : NULL;
     struct error err;
     if (history_add(run->session->state_folder, &run->history_key, result, &err) < 0)
         session_warn(run->session, "History was not kept: %s", err.text);
     folders_write_reports(run);
-    if (step_summary && *step_summary && report_append_step_summary(result, step_summary, &err) < 0)
+    if (step_summary_add(result, &err) < 0)
         session_fail(run->session, EXIT_UNKNOWN, &err);
 }
 

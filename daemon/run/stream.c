@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
-#include <systemd/sd-id128.h>
 
 #include "proto/clock.h"
 #include "proto/file.h"
 #include "proto/handover.h"
+#include "proto/uuid.h"
 
 enum { FLUSH_BYTES = 256 * 1024 };
 
@@ -72,9 +72,7 @@ struct stream *stream_new(struct session *session)
     struct stream *stream = xcalloc(1, sizeof *stream);
     stream->session = session;
     stream->flush_event = must_have(evtimer_new(session->base, on_flush, stream));
-    sd_id128_t id = { 0 };
-    sd_id128_randomize(&id);
-    snprintf(stream->run_id, sizeof stream->run_id, SD_ID128_UUID_FORMAT_STR, SD_ID128_FORMAT_VAL(id));
+    memcpy(stream->run_id, uuid_new().text, sizeof stream->run_id);
     struct error err;
     if (record_create(session->state_folder, stream->run_id, session->repository.worktree, &stream->record,
                       &err) < 0)

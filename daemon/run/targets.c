@@ -79,7 +79,7 @@ static executable_vec resolve(struct session *session, const char *path, const s
 
 static const char *as_typed(const struct session *session, const struct executable *executable)
 {
-    const char *path = executable->project ? executable->project : executable->path;
+    const char *path = executable->project ?: executable->path;
     const char *folder = session->request.folder;
     return path && text_starts(path, folder) && path[strlen(folder)] == '/' ? path + strlen(folder) + 1
                                                                             : path;
@@ -105,15 +105,14 @@ static bool is_taken(const struct targets *targets, const struct executable *exe
 static void add_run(struct targets *targets, struct executable executable, const struct settings *settings,
                     const char *name)
 {
-    const char *usual = executable.suite = name ? name : executable.suite;
+    const char *usual = executable.suite = name ?: executable.suite;
     if (executable.built_for && is_taken(targets, &executable))
         executable.framework = executable.built_for;
     for (unsigned number = 2; is_taken(targets, &executable); number++)
         executable.suite = arena_printf(&targets->session->arena, "%s-%u", usual, number);
-    VEC_PUSH(&targets->runs,
-             (struct run_spec){ .executable = executable,
-                                .settings = settings,
-                                .typed = name ? name : as_typed(targets->session, &executable) });
+    VEC_PUSH(&targets->runs, (struct run_spec){ .executable = executable,
+                                                .settings = settings,
+                                                .typed = name ?: as_typed(targets->session, &executable) });
 }
 
 static bool build_alike(const struct settings *a, const struct settings *b)

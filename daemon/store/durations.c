@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "daemon/store/collected.h"
+#include "daemon/store/runs.h"
 #include "proto/file.h"
 #include "proto/text.h"
 
@@ -110,7 +111,7 @@ static enum fit fit_of(const char *path, const struct history_key *key)
     SCOPED(arena_drop) struct arena arena = { 0 };
     AUTO_FREE char *folder = path_folder(path);
     struct run_event header;
-    if (!collected_header(arena_printf(&arena, "%s/events.ndjson", folder), &arena, &header))
+    if (!collected_header(arena_printf(&arena, "%s/" JOURNAL_FILE, folder), &arena, &header))
         return fit_by_name(basename(folder), key);
     if (strcmp(header.suite, key->suite) != 0)
         return FIT_NONE;

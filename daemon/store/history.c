@@ -19,7 +19,7 @@ struct history *history_load(const char *state_folder, const struct history_key 
     struct book *book = &history->book;
     book->suite = arena_strdup(&book->arena, key->suite);
     book->framework = arena_strdup(&book->arena, key->framework);
-    history->worktree = arena_strdup(&book->arena, key->worktree ? key->worktree : "");
+    history->worktree = arena_strdup(&book->arena, key->worktree ?: "");
     return history;
 }
 

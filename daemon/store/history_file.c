@@ -33,7 +33,7 @@ char *history_folder(const char *state_folder, const char *repository)
 char *history_path(const char *state_folder, const struct history_key *key)
 {
     AUTO_FREE char *folder = history_folder(state_folder, key->repository);
-    const char *framework = key->framework ? key->framework : key->built_for;
+    const char *framework = key->framework ?: key->built_for;
     return xasprintf("%s/%016" PRIx64, folder, hash_text(hash_text(0, key->suite), framework));
 }
 

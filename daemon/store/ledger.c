@@ -8,6 +8,7 @@
 #include "daemon/store/collected.h"
 #include "daemon/store/history_file.h"
 #include "daemon/store/journal.h"
+#include "daemon/store/runs.h"
 
 struct source {
     const char *path, *run;
@@ -60,7 +61,7 @@ static void find_sources(source_vec *sources, const char *folder, struct arena *
 {
     string_vec paths = { 0 };
     struct error err;
-    if (collected_find(folder, "events.ndjson", arena, &paths, &err) < 0)
+    if (collected_find(folder, JOURNAL_FILE, arena, &paths, &err) < 0)
         warn(warnings, "The ledger cannot %s", err.text);
     else if (paths.count == 0)
         warn(warnings, "%s holds no results: the ledger reads the events.ndjson that --out writes", folder);

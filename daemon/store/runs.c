@@ -70,7 +70,7 @@ static const char *find_last(struct arena *arena, const string_vec *folders, con
         if (readable && (!stored || text_equal(status.worktree, stored)))
             return *folder;
     }
-    error_write(err, 0, "no run has been recorded in %s", worktree ? worktree : "this state folder");
+    error_write(err, 0, "no run has been recorded in %s", worktree ?: "this state folder");
     return NULL;
 }
 

@@ -11,12 +11,10 @@ struct test *suite_add(struct suite *suite, const char *uid)
     const char *kept = arena_strdup(&suite->arena, uid);
     if (kept)
         map_add(&suite->by_uid, kept, (uint32_t)suite->tests.count);
-    VEC_PUSH(&suite->tests, (struct test){ .uid = kept ? kept : "",
-                                           .name = "",
-                                           .class_name = "",
-                                           .line = -1,
-                                           .expected_ms = -1,
-                                           .group = NO_ID });
+    VEC_PUSH(
+        &suite->tests,
+        (struct test){
+            .uid = kept ?: "", .name = "", .class_name = "", .line = -1, .expected_ms = -1, .group = NO_ID });
     return VEC_LAST(&suite->tests);
 }
 
@@ -101,7 +99,7 @@ const char *test_trait(const struct test *test, const char *key)
 
 uint64_t test_family(const struct test *test)
 {
-    const char *method = test->method ? test->method : "";
+    const char *method = test->method ?: "";
     uint64_t of_class = hash_bytes(0, test->class_name, strcspn(test->class_name, "("));
     return hash_bytes(of_class, method, strcspn(method, "("));
 }
