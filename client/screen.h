@@ -26,8 +26,8 @@ void screen_put(const struct screen *screen, enum ink ink, const char *text);
 
 enum block_end { BLOCK_START, BLOCK_END };
 
-/* Indented lines: at most `most` from one end of the text, saying how many are left out. Null prints nothing.
- */
+/* Indented lines: at most `most` from one end of the text, saying how many are left out. Null
+ * prints nothing. */
 void screen_block(const struct screen *screen, enum ink ink, const char *indent, const char *text,
                   size_t most, enum block_end keep);
 

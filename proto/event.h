@@ -98,8 +98,8 @@ const char *event_type_name(enum event_type type);
 
 /* One line, with `type` as its first key. */
 void event_write(struct json_writer *writer, const struct run_event *event);
-/* Strings and lists go into `arena`. A type that this version does not know is EVENT_UNKNOWN, and no error.
- */
+/* Strings and lists go into `arena`. A type that this version does not know is EVENT_UNKNOWN, and
+ * no error. */
 int event_read(struct arena *arena, const char *line, size_t length, struct run_event *ret,
                struct error *err);
 /* The type of a line that event_write wrote, without parsing it. */

@@ -7,8 +7,8 @@
 
 /* Appends the whole file to `into`, and refuses one of more than `most` bytes. Keeps errno. */
 int file_read(const char *path, size_t most, struct buffer *into, struct error *err);
-/* As file_read, for what a person saved: a UTF-8 byte-order mark is dropped, and UTF-16 is refused by name.
- */
+/* As file_read, for what a person saved: a UTF-8 byte-order mark is dropped, and UTF-16 is refused
+ * by name. */
 int file_read_text(const char *path, size_t most, struct buffer *into, struct error *err);
 /* All the bytes, or -1 and errno. */
 int file_write_all(int fd, const char *bytes, size_t length);

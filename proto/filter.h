@@ -1,5 +1,5 @@
-/* proto/filter.h: the `dotnet test --filter` language. It knows nothing of tests: the caller supplies values.
- */
+/* proto/filter.h: the `dotnet test --filter` language. It knows nothing of tests: the caller
+ * supplies values. */
 #pragma once
 #include "proto/error.h"
 

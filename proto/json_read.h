@@ -1,6 +1,6 @@
 /* proto/json_read.h: reading JSON through yajl, a token at a time, for whatever grows with the suite.
- * Depth is limited. Strings come as they were sent: pass them through text_clean before keeping them as text.
- */
+ * Depth is limited. Strings come as they were sent: pass them through text_clean before keeping them
+ * as text. */
 #pragma once
 #include <string.h>
 #include <yajl/yajl_parse.h>

@@ -13,13 +13,13 @@
 
 enum { DAEMON_SOCKET_FD = 3 };
 
-/* Both are absolute, and the caller frees them. Without XDG variables or a home, they are in /tmp/bobcat-UID.
- */
+/* Both are absolute, and the caller frees them. Without XDG variables or a home, they are
+ * in /tmp/bobcat-UID. */
 char *places_socket(void);
 char *places_state(void);
 
-/* Makes the state folder if it can, since a run goes on without one. Fails only if someone else controls it.
- */
+/* Makes the state folder if it can, since a run goes on without one. Fails only if someone else
+ * controls it. */
 int places_prepare_state(const char *folder, struct error *err);
 
 /* Connects, with a blocking socket, after checking that the socket's folder and the peer are this user's.

@@ -9,8 +9,7 @@
  *
  * A request's other keys are hostArguments, config, noFilter, detach, json, strict, each, format, out, from,
  * baseline, umask and limits ({"nofile":[SOFT,HARD]}, with null for no limit). Only `command` is always
- * needed, and `folder` for the commands that read or write files.
- */
+ * needed, and `folder` for the commands that read or write files. */
 #pragma once
 #include <sys/resource.h>
 

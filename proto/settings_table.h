@@ -1,6 +1,6 @@
 /* proto/settings_table.h: every setting, and every key of a rule, a resource and a probe.
- * Flags, bobcat.json, validation, help and completion all read these rows. Each table ends with a null name.
- */
+ * Flags, bobcat.json, validation, help and completion all read these rows. Each table ends with a
+ * null name. */
 #pragma once
 #include "proto/settings.h"
 

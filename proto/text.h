@@ -9,8 +9,8 @@
 #define TEXT_INVALID UINT32_MAX
 #define ZERO_WIDTH_SPACE "\xe2\x80\x8b"
 
-/* Strictly decodes the character at `bytes` and returns its size. A bad byte has size 1, and is TEXT_INVALID.
- */
+/* Strictly decodes the character at `bytes` and returns its size. A bad byte has size 1, and
+ * is TEXT_INVALID. */
 size_t text_decode(const char *bytes, size_t length, uint32_t *ret);
 /* The length of the longest prefix that is valid UTF-8 without a NUL. */
 size_t text_valid_length(const char *bytes, size_t length);

@@ -69,8 +69,8 @@ static bool halted_for_stall(const struct engine_lane *lane)
     return lane->batch.halt == HALT_TEST_STALL || lane->batch.halt == HALT_FIXTURE_STALL;
 }
 
-/* A before-kill command may itself end the host, as by taking a dump. A stop that nobody ordered is a death.
- */
+/* A before-kill command may itself end the host, as by taking a dump. A stop that nobody ordered is
+ * a death. */
 static enum batch_ending true_ending(const struct engine_lane *lane, enum batch_ending ending)
 {
     if (ending == BATCH_DIED && halted_for_stall(lane))

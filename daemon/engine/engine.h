@@ -74,8 +74,8 @@ struct order {
     const char *reason;
 };
 
-/* Good until the next step. Record the events first, then carry out the orders. Events lack run, seq and at.
- */
+/* Good until the next step. Record the events first, then carry out the orders. Events lack run, seq
+ * and at. */
 struct step {
     VEC(struct run_event) events;
     VEC(struct order) orders;

@@ -51,8 +51,8 @@ static int compare_by_class(const void *left, const void *right, void *suite)
 static void number_groups(uint32_t *ties, struct suite *suite)
 {
     size_t count = suite->tests.count;
-    AUTO_FREE uint32_t *least =
-        xcalloc(count, sizeof *least); /* by root: its first test by class, plus one */
+    /* By root: its first test by class, plus one. */
+    AUTO_FREE uint32_t *least = xcalloc(count, sizeof *least);
     AUTO_FREE uint32_t *leaders = xcalloc(count, sizeof *leaders);
     for (uint32_t id = 0; id < count; id++) {
         uint32_t *known = &least[ids_root(ties, id)];

@@ -1,5 +1,5 @@
-/* daemon/engine/loads.h: the arithmetic of planning. Work is dealt, longest first, to the least loaded lane.
- */
+/* daemon/engine/loads.h: the arithmetic of planning. Work is dealt, longest first, to the least
+ * loaded lane. */
 #pragma once
 #include "daemon/suite/suite.h"
 #include "proto/settings.h"

@@ -1,5 +1,5 @@
-/* Tests and hosts that make no progress. Deadlines only ever move later, so one early alarm serves them all.
- */
+/* Tests and hosts that make no progress. Deadlines only ever move later, so one early alarm serves
+ * them all. */
 #include "daemon/engine/inside.h"
 
 #include "proto/text.h"

@@ -1,5 +1,5 @@
-/* daemon/host/arguments.h: the user's host arguments, made fit for many hosts that start in another folder.
- */
+/* daemon/host/arguments.h: the user's host arguments, made fit for many hosts that start in
+ * another folder. */
 #pragma once
 #include "proto/error.h"
 #include "proto/event.h"

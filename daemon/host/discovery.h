@@ -1,5 +1,5 @@
-/* daemon/host/discovery.h: from the nodes that a host discovers, and from its assembly, to the suite table.
- */
+/* daemon/host/discovery.h: from the nodes that a host discovers, and from its assembly, to the
+ * suite table. */
 #pragma once
 #include "daemon/host/message.h"
 #include "daemon/host/program.h"

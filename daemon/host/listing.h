@@ -19,8 +19,8 @@ void listing_add_arguments(string_vec *command);
 void listing_feed(struct listing *listing, const char *bytes, size_t length);
 /* Ends the listing. One that may lack a test is left empty. */
 void listing_finish(struct listing *listing, bool process_succeeded);
-/* Moves the tests to the program's suite, unless options that only MTP's discovery obeys could change them.
- */
+/* Moves the tests to the program's suite, unless options that only MTP's discovery obeys could
+ * change them. */
 bool listing_stands_alone(struct listing *listing);
 /* Copies what is known of a test that MTP has discovered. */
 void listing_describe(struct listing *listing, struct test *test);

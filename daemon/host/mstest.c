@@ -1,5 +1,5 @@
-/* Before MSTest 4, uids are made from the rows' data, so a batch is named in a filter wherever that is exact.
- */
+/* Before MSTest 4, uids are made from the rows' data, so a batch is named in a filter wherever that
+ * is exact. */
 #include "daemon/host/batch.h"
 
 int mstest_select(struct batch *batch, struct error *err)

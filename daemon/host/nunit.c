@@ -1,6 +1,6 @@
 /* NUnit's adapter turns uids into a filter expression that many names break, and runs everything when given
- * more than 2,000. So a batch goes into a copy of the user's run settings, in NUnit's own selection language.
- */
+ * more than 2,000. So a batch goes into a copy of the user's run settings, in NUnit's own
+ * selection language. */
 #include <ctype.h>
 #include <string.h>
 

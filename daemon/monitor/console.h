@@ -17,8 +17,8 @@ struct console;
 struct console *console_new(struct event_base *base, const char *url);
 /* False once the console has been given up on. */
 bool console_is_heard(const struct console *console);
-/* False when a post would be dropped. One for every console never is: in a full queue, the oldest make way.
- */
+/* False when a post would be dropped. One for every console never is: in a full queue, the oldest
+ * make way. */
 bool console_wants(const struct console *console, enum audience audience);
 /* One JSON object. */
 void console_post(struct console *console, enum audience audience, const char *json, size_t length);

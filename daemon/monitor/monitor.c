@@ -85,8 +85,8 @@ static void wait_for_consoles(struct monitor *monitor, int64_t most_ms)
     while (!late && any_console(monitor, console_is_busy))
         late |= event_base_loop(monitor->base, EVLOOP_ONCE) != 0;
     event_free(deadline);
-    /* On a loaded machine the time may have gone to other processes, so what needs no waiting is still done.
-     */
+    /* On a loaded machine the time may have gone to other processes, so what needs no waiting is
+     * still done. */
     for (int turn = 0; turn < TURNS_TO_SEND && any_console(monitor, console_is_busy); turn++)
         event_base_loop(monitor->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
 }

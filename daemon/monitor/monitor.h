@@ -15,7 +15,7 @@ typedef const char *monitor_uid_fn(void *user, uint32_t test);
 struct monitor *monitor_new(struct event_base *base, monitor_uid_fn *uid_of, void *user);
 /* Every event of the run, in order. */
 void monitor_publish(struct monitor *monitor, const struct run_event *event);
-/* Once, after the last event: runs the event loop until all has been sent, for a quarter of a second at most.
- */
+/* Once, after the last event: runs the event loop until all has been sent, for a quarter of a second
+ * at most. */
 void monitor_flush(struct monitor *monitor);
 void monitor_drop(struct monitor **monitor);

@@ -1,6 +1,6 @@
 /* daemon/plan/evidence.h: what a sweep has seen, how it sees more, and how it says what it found.
- * A unit is what runs alone: a group, or a test. A probe is a pass with the other lanes idle, one at a time.
- */
+ * A unit is what runs alone: a group, or a test. A probe is a pass with the other lanes idle, one at
+ * a time. */
 #pragma once
 #include "daemon/plan/strategy.h"
 #include "daemon/plan/trace.h"

@@ -90,8 +90,8 @@ static void add_test(struct buffer *filter, const struct test *test)
     add_condition(filter, "DisplayName=", test->name + test->display_at);
 }
 
-/* A class is named as a whole where that selects the same. Returns whether this relies on the flags' filters.
- */
+/* A class is named as a whole where that selects the same. Returns whether this relies on the
+ * flags' filters. */
 static bool write_filter(struct buffer *filter, const struct evidence *evidence, const id_vec *tests)
 {
     AUTO_FREE uint32_t *chosen = xcalloc(evidence->classes.count, sizeof *chosen);

@@ -128,8 +128,8 @@ static void await_news(struct keeper *keeper, int most_ms)
     reap(keeper);
 }
 
-/* Only direct children are killed, since only their pids cannot have been reused. Each round adopts the next.
- */
+/* Only direct children are killed, since only their pids cannot have been reused. Each round adopts
+ * the next. */
 static void sweep(struct keeper *keeper)
 {
     if (keeper->child_alive)

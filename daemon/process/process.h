@@ -30,8 +30,8 @@ struct process_spec {
     bool keep_leftovers;  /* on_end comes when the child ends, but its descendants live until process_drop */
 
     void (*on_start)(void *user, pid_t pid); /* may be null */
-    void (*on_stdout)(void *user, const char *bytes,
-                      size_t length);                          /* if set, takes standard output instead */
+    /* If set, takes standard output instead. */
+    void (*on_stdout)(void *user, const char *bytes, size_t length);
     void (*on_end)(void *user, const struct process_end *end); /* once, when the whole tree is gone */
     void *user;
 };

@@ -95,6 +95,6 @@ const char *judge_problem(struct arena *arena, const struct evaluation *evaluati
 /* The `dotnet` that built a library can run it. An app host finds the runtime only in the usual places. */
 const char *judge_program(const struct evaluation *evaluation)
 {
-    return evaluation
-        ->of[is(evaluation, PROPERTY_SELF_CONTAINED, "true") ? PROPERTY_COMMAND : PROPERTY_LIBRARY];
+    bool self_contained = is(evaluation, PROPERTY_SELF_CONTAINED, "true");
+    return evaluation->of[self_contained ? PROPERTY_COMMAND : PROPERTY_LIBRARY];
 }

@@ -16,8 +16,8 @@ int network_parse_tcp(const char *text, struct network_target *ret, struct error
 int network_parse_url(const char *text, struct network_target *ret, struct error *err);
 bool network_is_address(const char *host);
 
-/* `failure` is null when the port is served. `status` is HTTP's, or 0 for TCP. The probe may be dropped here.
- */
+/* `failure` is null when the port is served. `status` is HTTP's, or 0 for TCP. The probe may be
+ * dropped here. */
 typedef void network_fn(void *user, const char *failure, unsigned status);
 
 /* `address` is numeric. The one callback comes from the event loop. */

@@ -39,8 +39,8 @@ void watch_report_down(struct instance *instance, const char *reason, int exit_c
         spec->on_down(spec->user, instance->index, instance->lane);
 }
 
-/* Unless it is already busy: whoever hears that it is down may have it restarted or stopped there and then.
- */
+/* Unless it is already busy: whoever hears that it is down may have it restarted or stopped there
+ * and then. */
 static void step_on(struct instance *instance)
 {
     if (!instance_is_waiting(instance))

@@ -150,8 +150,8 @@ struct result_growth {
 };
 
 struct result {
-    /* The fields of run_started: run, suite, framework, shard, lanes, retries, commit, folder and the rest.
-     */
+    /* The fields of run_started: run, suite, framework, shard, lanes, retries, commit, folder and
+     * the rest. */
     struct run_event header;
     int64_t started_at_ms; /* since 1970 */
     int64_t wall_ms;       /* up to the latest event */

@@ -14,8 +14,8 @@
 #include "proto/text.h"
 #include "proto/uuid.h"
 
-/* The results of one suite and framework. Those that are merges themselves count only if there is no other.
- */
+/* The results of one suite and framework. Those that are merges themselves count only if there is
+ * no other. */
 struct family {
     const char *suite, *framework;
     struct merge *runs, *merges;

@@ -25,8 +25,8 @@ static enum exit_code run_all(struct targets *targets, struct stream *first)
         targets->selected_any = targets->selected_any || run->selected_any;
         /* A cancel that came too late for this run is recorded in the next, so that the last is not green. */
         bool cancelled = session->cancelled && run->stopping;
-        /* A watcher of a detached command goes on to the next run, so that must exist before this one ends.
-         */
+        /* A watcher of a detached command goes on to the next run, so that must exist before this
+         * one ends. */
         next = targets_remain(targets) && !cancelled ? stream_new(session) : NULL;
         phases_finish(run, next ? next->run_id : NULL, &score);
     }

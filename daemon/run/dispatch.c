@@ -50,8 +50,8 @@ static void take_step(struct run *run, const struct fact *fact)
     VEC_EACH (order, &step->orders)
         carry_out(run, order);
     run->plan_done = step->done;
-    /* The next stall moves later with nearly every result; waking early for nothing is cheaper than rearming.
-     */
+    /* The next stall moves later with nearly every result; waking early for nothing is cheaper
+     * than rearming. */
     if (step->wake_ms < run->wake_ms) {
         run->wake_ms = step->wake_ms;
         run_set_timer(run, &run->wake_timer, step->wake_ms - now_ms, 0, on_wake);

@@ -13,8 +13,8 @@ struct session {
     struct request request;
     struct repository repository; /* around the client's folder */
     struct arena arena;
-    FILE
-        *out; /* the client's standard output; it waits for a slow client, so not for use inside a callback */
+    /* The client's standard output. It waits for a slow client, so it is not for use inside a callback. */
+    FILE *out;
 
     bool cancelled;
     bool hurried; /* cancelled twice: wait for nothing more */

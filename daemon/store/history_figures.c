@@ -27,8 +27,8 @@ static int compare_doubles(const void *left, const void *right)
 }
 
 /* Time outside the tests also holds each test's overhead, and time at the two ends also holds the host's
- * delay in reporting, so the smaller is nearer. A host that stood by paid part of its cost before the batch.
- */
+ * delay in reporting, so the smaller is nearer. A host that stood by paid part of its cost before
+ * the batch. */
 static double batch_overhead_ms(const struct result *result, const struct result_batch *batch,
                                 const struct batch_span *span)
 {

@@ -25,9 +25,9 @@ bool runs_means_last(const char *which);
 int runs_find_folder(const char *state_folder, const char *which, const char *worktree, char **ret,
                      struct error *err);
 
-/* Opens a file of a run, to read. Closing the status file of a run of this process's own would end its lock.
- */
+/* Opens a file of a run, to read. Closing the status file of a run of this process's own would end
+ * its lock. */
 int run_open(const char *folder, const char *file);
-/* The runner's pid; 0 if it is in a pid namespace that cannot be seen from here; -1 if the run is not live.
- */
+/* The runner's pid; 0 if it is in a pid namespace that cannot be seen from here; -1 if the run is
+ * not live. */
 pid_t run_holder(int status_fd);

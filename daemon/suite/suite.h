@@ -12,8 +12,8 @@ struct trait {
     const char *key, *value;
 };
 
-/* Strings are clean text, owned by the suite. Those marked "shared" are interned: equal text, same pointer.
- */
+/* Strings are clean text, owned by the suite. Those marked "shared" are interned: equal text,
+ * same pointer. */
 struct test {
     const char *uid;
     const char *name;           /* the display name, with the class in front unless already there */

@@ -1,5 +1,5 @@
-/* The build of bobcat-ci(7), with the settings of tests/suites/Ci, on real xUnit suites and real PostgreSQL.
- */
+/* The build of bobcat-ci(7), with the settings of tests/suites/Ci, on real xUnit suites and
+ * real PostgreSQL. */
 #include "tests/e2e/harness.h"
 
 static const struct json *merged_report(const char *suite)

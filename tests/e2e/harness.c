@@ -136,8 +136,8 @@ static void leave_scratch(void)
 }
 
 /* Early, so that a file's own fixture runs inside this one.
- * A test that fails skips its fixture's end, so what it started falls to the program, which ends it at exit.
- */
+ * A test that fails skips its fixture's end, so what it started falls to the program, which ends it
+ * at exit. */
 __attribute__((constructor(101))) static void use_harness(void)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);

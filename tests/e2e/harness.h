@@ -105,8 +105,8 @@ const struct json *test_in(const struct json *document, const char *name);
 #define assert_verdict(name, verdict) ck_assert_str_eq(verdict_of(name), verdict)
 #define assert_count(verdict, count) ck_assert_int_eq(count_of(verdict), count)
 
-/* Of the lines of `ndjson` that are events of `type` and hold `part` (which may be ""): the first, or null.
- */
+/* Of the lines of `ndjson` that are events of `type` and hold `part` (which may be ""): the first,
+ * or null. */
 const struct json *find_event(const char *ndjson, const char *type, const char *part);
 int count_events(const char *ndjson, const char *type, const char *part);
 /* From a job that was given --json. */

@@ -10,8 +10,8 @@ enum framework { XUNIT, XUNIT_V1, MSTEST, NUNIT, TUNIT, N_FRAMEWORKS };
 /* `bobcatctl run` on a suite with these faults (see Common/Probe.cs). The record is "ran", and the report is
  * in "out"; both start afresh. */
 struct job *supervise(enum framework framework, const char *faults, const char *arguments);
-/* The suite by itself, recording to "plain". Its output has a line "failed NAME" or "skipped NAME" for each.
- */
+/* The suite by itself, recording to "plain". Its output has a line "failed NAME" or "skipped NAME"
+ * for each. */
 struct job *run_plainly(enum framework framework, const char *faults, const char *arguments);
 
 /* The entry of the report's `tests` whose name has `part`. There must be just one. */

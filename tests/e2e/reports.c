@@ -3,8 +3,8 @@
 
 #define OUT "out/suite/"
 
-/* xmllint fails on anything that is not well-formed. TRX has a namespace, which is taken off for the query.
- */
+/* xmllint fails on anything that is not well-formed. TRX has a namespace, which is taken off for
+ * the query. */
 static const char *xpath(const char *file, const char *query)
 {
     assert_exit(shell("xmllint --noout %s", file), 0);

@@ -1,6 +1,6 @@
 /* tests/fuzz/harness.h: each other file here feeds one parser. libFuzzer drives it under `make fuzz`, and
- * `make test` replays corpus/NAME/ through it. A fault is a crash, a sanitizer's report or a broken assert.
- */
+ * `make test` replays corpus/NAME/ through it. A fault is a crash, a sanitizer's report or a
+ * broken assert. */
 #pragma once
 #include <assert.h>
 #include <string.h>

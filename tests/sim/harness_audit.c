@@ -1,5 +1,5 @@
-/* Checks events and verdicts against the facts. It keeps its own books, and shares no logic with the engine.
- */
+/* Checks events and verdicts against the facts. It keeps its own books, and shares no logic with
+ * the engine. */
 #include "tests/sim/harness.h"
 
 #include <string.h>

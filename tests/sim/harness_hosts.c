@@ -1,5 +1,5 @@
-/* Hosts as awkward as real ones. All that a host will say is worked out when it starts; a stop cuts it off.
- */
+/* Hosts as awkward as real ones. All that a host will say is worked out when it starts; a stop cuts
+ * it off. */
 #include "tests/sim/harness.h"
 
 #include <sys/param.h>

@@ -43,8 +43,8 @@ static void given(const char *dependencies, const char *names)
     program_prepare(&program);
 }
 
-/* `ids` has a digit for each test. Returns the uids of the request, or else the file that the host is given.
- */
+/* `ids` has a digit for each test. Returns the uids of the request, or else the file that the host
+ * is given. */
 static const char *ask(const char *ids, enum purpose purpose)
 {
     uint32_t tests[10];

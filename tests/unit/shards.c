@@ -94,8 +94,8 @@ TEST(shards_beyond_the_groups_are_empty)
     ck_assert_int_eq(VEC_LAST(&suite.tests)->excluded, EXCLUDED_BY_FILE_FILTER);
 }
 
-/* Splittable rows and fixtures with made-up arguments, discovered and numbered in an order of the machine's.
- */
+/* Splittable rows and fixtures with made-up arguments, discovered and numbered in an order of
+ * the machine's. */
 static void discover_on(struct suite *suite, uint32_t machine)
 {
     enum { TESTS = 31 };
