@@ -1,6 +1,9 @@
 #include "daemon/project/dotnet.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "proto/file.h"
 #include "proto/map.h"
@@ -8,11 +11,11 @@
 
 enum { OUTPUT_MOST_BYTES = 16 * 1024 * 1024, ERRORS_MOST_BYTES = 3000, LAST_WORDS_BYTES = 1500 };
 
-static const char *escape(struct arena *arena, const char *value)
+const char *dotnet_escape(struct arena *arena, const char *value)
 {
     SCOPED(buffer_drop) struct buffer escaped = { 0 };
     for (; *value; value++)
-        if (strchr("%$@';,?*\"", *value))
+        if (strchr("%$@';,?*\"&<>", *value))
             buffer_printf(&escaped, "%%%02X", (unsigned)*value);
         else
             buffer_add(&escaped, value, 1);
@@ -22,7 +25,23 @@ static const char *escape(struct arena *arena, const char *value)
 void dotnet_add_property(struct dotnet_call *call, struct arena *arena, const char *name, const char *value)
 {
     if (value && *value)
-        VEC_PUSH(&call->words, arena_printf(arena, "-property:%s=%s", name, escape(arena, value)));
+        VEC_PUSH(&call->words, arena_printf(arena, "-property:%s=%s", name, dotnet_escape(arena, value)));
+}
+
+const char *dotnet_hold_file(struct dotnet_call *call, struct arena *arena, const char *text,
+                             struct error *err)
+{
+    int fd = memfd_create("bobcat-msbuild", MFD_CLOEXEC);
+    call->held = fd < 0 ? NULL : must_have(fdopen(fd, "w"));
+    if (call->held && file_write_all(fd, text, strlen(text)) == 0)
+        return arena_printf(arena, "/proc/%d/fd/%d", getpid(), fd);
+    error_write(err, errno, "write a file for MSBuild");
+    return NULL;
+}
+
+const char *dotnet_local(struct arena *arena, const char *file)
+{
+    return arena_printf(arena, "./%s", basename(file));
 }
 
 void dotnet_begin_msbuild(struct dotnet_call *call, struct arena *arena, const char *file,
@@ -37,7 +56,7 @@ void dotnet_begin_msbuild(struct dotnet_call *call, struct arena *arena, const c
                                          "--disable-build-servers" };
     for (size_t i = 0; i < LENGTH(words); i++)
         VEC_PUSH(&call->words, words[i]);
-    VEC_PUSH(&call->words, arena_printf(arena, "./%s", basename(file)));
+    VEC_PUSH(&call->words, file);
     if (!solution)
         return;
     const char *name = basename(solution);
@@ -128,6 +147,8 @@ int dotnet_run(const struct project_context *context, struct dotnet_call *call, 
 
 void dotnet_call_drop(struct dotnet_call *call)
 {
+    if (call->held)
+        fclose(call->held);
     free(call->words.items);
     buffer_drop(&call->output);
 }

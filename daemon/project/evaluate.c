@@ -1,12 +1,8 @@
 #include "daemon/project/evaluate.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "daemon/project/dotnet.h"
-#include "proto/file.h"
 #include "proto/text.h"
 
 #define MARK "bobcat-project"
@@ -43,14 +39,14 @@ static const char targets_before[] =
     "<Message Condition=\"'@(BobcatFramework)' == ''\" Importance='high' Text='" MARK;
 static const char targets_after[] = "&#9;.'/></Target></Project>";
 
-static int write_targets(int fd)
+static const char *targets_text(struct arena *arena)
 {
     SCOPED(buffer_drop) struct buffer text = { 0 };
     buffer_printf(&text, "%s", targets_before);
     for (size_t i = 0; i < N_PROPERTIES; i++)
         buffer_printf(&text, "&#9;%s", expressions[i]);
     buffer_printf(&text, "%s", targets_after);
-    return file_write_all(fd, text.bytes, text.length);
+    return arena_strdup(arena, text.bytes);
 }
 
 static int read_evaluations(char *output, evaluation_vec *into, struct error *err)
@@ -75,14 +71,12 @@ static int read_evaluations(char *output, evaluation_vec *into, struct error *er
 int evaluate(const struct project_context *context, const char *file, const char *solution,
              evaluation_vec *into, struct error *err)
 {
-    /* In memory, so that nothing is left behind however the run ends. */
-    AUTO_CLOSE int fd = memfd_create("bobcat.targets", MFD_CLOEXEC);
-    if (fd < 0 || write_targets(fd) < 0)
-        return error_set(err, errno, "write a file for MSBuild");
     struct arena *arena = context->arena;
-    const char *targets = arena_printf(arena, "/proc/%d/fd/%d", getpid(), fd);
     SCOPED(dotnet_call_drop) struct dotnet_call call = { 0 };
-    dotnet_begin_msbuild(&call, arena, file, solution);
+    const char *targets = dotnet_hold_file(&call, arena, targets_text(arena), err);
+    if (!targets)
+        return -1;
+    dotnet_begin_msbuild(&call, arena, dotnet_local(arena, file), solution);
     VEC_PUSH(&call.words, "-target:BobcatDescribe");
     /* One node keeps a project's lines together, and costs less than starting others. */
     VEC_PUSH(&call.words, "-maxCpuCount:1");

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemon/project/build.h"
 #include "daemon/project/dotnet.h"
 #include "daemon/project/judge.h"
 #include "daemon/project/target.h"
@@ -158,28 +159,7 @@ int project_resolve(const struct project_context *context, const char *target, e
     if (into->count == before)
         return error_set(err, 0, "%s %s test project", file,
                          kind == TARGET_PROJECT ? "is not a" : "holds no");
-    return 0;
-}
-
-int project_build(const struct project_context *context, const struct executable *executable,
-                  const char *log_path, struct error *err)
-{
-    if (!executable->project)
-        return 0;
-    if (context->settings->no_build) {
-        if (path_exists(executable->path))
-            return 0;
-        return error_set(err, 0,
-                         "%s has not been built, as there is no %s: build it, or leave out --no-build",
-                         basename(executable->project), executable->path);
-    }
-    SCOPED(dotnet_call_drop) struct dotnet_call call = { .log_path = log_path };
-    dotnet_begin_msbuild(&call, context->arena, executable->project, executable->solution);
-    dotnet_add_property(&call, context->arena, "TargetFramework", executable->framework);
-    dotnet_add_property(&call, context->arena, "Configuration", executable->configuration);
-    if (executable->solution)
-        dotnet_add_property(&call, context->arena, "Platform", executable->platform);
-    if (dotnet_run(context, &call, executable->project, err) < 0)
-        return error_wrap(err, "%s did not build", basename(executable->project));
+    if (into->count - before > 1 && into->items[before].solution)
+        build_join(context->arena, into->items + before, into->count - before);
     return 0;
 }

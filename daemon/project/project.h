@@ -22,6 +22,7 @@ struct executable {
     const char *solution;                 /* that the project was found in, or null */
     const char *configuration, *platform; /* which a solution may choose for each project */
     bool multi_targeted;                  /* its project has other frameworks too */
+    struct joint_build *joint;            /* shared by those that are built together, or null */
     const char *problem; /* if set, why this suite cannot run, and the fix; only `suite` is sure then */
 };
 

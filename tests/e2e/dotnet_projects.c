@@ -58,6 +58,19 @@ TEST(every_test_project_of_a_solution_runs_or_says_why_not)
     assert_has(all_output(assert_exit(ctl("run Some.slnf --no-build"), 2)), "holds no test project");
 }
 
+TEST(the_test_projects_of_a_solution_are_built_by_one_process)
+{
+    project("a&b's", "First", NET10 EXE, XUNIT, fact(""));
+    project("Second", "Second", NET10 EXE, XUNIT,
+            fact("#if DEBUG\nXunit.Assert.Fail(\"a debug build\");\n#endif"));
+    write_file("All.slnx", "<Solution><Project Path=\"a&amp;b's/First.csproj\"/><Project "
+                           "Path='Second/Second.csproj'/></Solution>");
+    assert_exit(ctl("run --configuration Release --out out"), 0);
+    const char *log = read_file(find_file("out/*/logs/build.log"));
+    assert_has(log, "Release/net10.0/First.dll");
+    assert_has(log, "Release/net10.0/Second.dll");
+}
+
 TEST(a_project_that_cannot_be_restored_does_not_stop_the_rest)
 {
     project("Good", "Good", NET10 EXE, XUNIT, fact(""));
