@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 #include "daemon/control/requests.h"
+#include "proto/timer.h"
 
-enum { ACCEPTS_PER_TURN = 32, REST_US = 100 * 1000 };
+enum { ACCEPTS_PER_TURN = 32, REST_MS = 100 };
 
 struct listener {
     struct daemon *daemon;
@@ -51,7 +52,7 @@ static void on_readable(evutil_socket_t socket, short what, void *user)
         /* The connection is still there, and would wake the loop again at once. */
         if (errno != EAGAIN) {
             event_del(listener->readable);
-            event_add(listener->rested, &(struct timeval){ .tv_usec = REST_US });
+            timer_start(listener->rested, REST_MS);
         }
         return;
     }

@@ -73,21 +73,8 @@ static void put_text(FILE *out, const char *before, const char *text)
 
 static const char *title_of(struct arena *arena, const struct run_status *run)
 {
-    return arena_printf(arena, "%s%s%s%s%s", run->suite ? run->suite : "-", run->framework ? " " : "",
-                        run->framework ? run->framework : "", run->shard ? " " : "",
-                        run->shard ? run->shard : "");
-}
-
-static int characters_in(const char *text)
-{
-    int count = 0;
-    uint32_t character;
-    for (size_t left = strlen(text); left > 0; count++) {
-        size_t size = text_decode(text, left, &character);
-        text += size;
-        left -= size;
-    }
-    return count;
+    return arena_printf(arena, "%s%s%s%s%s", run->suite ?: "-", run->framework ? " " : "",
+                        run->framework ?: "", run->shard ? " " : "", run->shard ?: "");
 }
 
 static void put_counts(FILE *out, const struct run_status *run)
@@ -123,10 +110,7 @@ static void put_lane(FILE *out, const struct lane_status *lane, int64_t now_ms)
     fprintf(out, "pid %-8lld %8s %8s", (long long)lane->pid,
             lane->bytes < 0 ? "-" : text_bytes(lane->bytes).text,
             text_duration((double)MAX(now_ms - lane->since_ms, 0)).text);
-    put_text(out, "  ",
-             lane->test                               ? lane->test
-             : text_equal(lane->purpose, "discovery") ? "(discovering)"
-                                                      : "(no test)");
+    put_text(out, "  ", lane->test ?: text_equal(lane->purpose, "discovery") ? "(discovering)" : "(no test)");
     fputc('\n', out);
 }
 
@@ -147,7 +131,7 @@ static void put_run(FILE *out, const struct run_status *run, const char *title, 
     put_text(out, "", id);
     fprintf(out, "  %-11s", state_word(run));
     put_text(out, "  ", title);
-    fprintf(out, "%*s  %8s ago  %8s  ", MAX(width - characters_in(title), 0), "",
+    fprintf(out, "%*s  %8s ago  %8s  ", MAX(width - text_characters(title), 0), "",
             text_duration((double)MAX(now_ms - run->started_ms, 0)).text,
             text_duration((double)MAX((live ? now_ms : run->updated_ms) - run->started_ms, 0)).text);
     put_progress(out, run);
@@ -169,7 +153,7 @@ static void put_table(FILE *out, struct overview *overview)
     }
     int width = (int)strlen("SUITE");
     VEC_EACH (run, &overview->runs)
-        width = MAX(width, MIN(characters_in(title_of(&overview->arena, run)), SUITE_MOST_COLUMNS));
+        width = MAX(width, MIN(text_characters(title_of(&overview->arena, run)), SUITE_MOST_COLUMNS));
     fprintf(out, "%-8s  %-11s  %-*s  %12s  %8s  TESTS\n", "RUN", "STATE", width, "SUITE", "STARTED", "TIME");
     int64_t now_ms = clock_now_ms();
     VEC_EACH (run, &overview->runs)

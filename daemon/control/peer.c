@@ -7,10 +7,11 @@
 #include <unistd.h>
 
 #include "daemon/control/service.h"
-#include "proto/clock.h"
 #include "proto/places.h"
+#include "proto/text.h"
+#include "proto/timer.h"
 
-enum { REQUEST_WITHIN_MS = 10 * 1000 };
+enum { REQUEST_WITHIN_MS = 10 * 1000, FOREIGN_REQUEST_WITHIN_MS = 1000 };
 
 #define RESTART_ADVICE                                                                                       \
     "run `bobcatctl shutdown` when no run is going, and try again; if that does not help, install the same " \
@@ -166,7 +167,7 @@ static void take_lines(struct peer *peer)
     if (length == 0)
         lines_drop(&peer->lines);
     if (length == 0 && peer->stage == PEER_FOREIGN)
-        event_add(peer->deadline, &(struct timeval){ .tv_sec = 1 });
+        timer_start(peer->deadline, FOREIGN_REQUEST_WITHIN_MS);
 }
 
 static void on_readable(evutil_socket_t socket, short what, void *user)
@@ -226,9 +227,8 @@ void peer_accept(struct daemon *daemon, int socket, peer_request_fn *on_request)
         .deadline = must_have(evtimer_new(daemon->base, on_deadline, peer)),
         .on_request = on_request,
     };
-    struct timeval patience = clock_timeval(REQUEST_WITHIN_MS);
     event_add(peer->readable, NULL);
-    event_add(peer->deadline, &patience);
+    timer_start(peer->deadline, REQUEST_WITHIN_MS);
     LIST_INSERT_HEAD(&daemon->peers, peer, link);
     daemon_changed(daemon);
 }

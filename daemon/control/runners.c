@@ -54,7 +54,7 @@ const struct told_run *told_run_find(const struct daemon *daemon, const char *pr
 
 static const char *suite_of(const struct run_status *status)
 {
-    return status->suite ? status->suite : "a suite";
+    return status->suite ?: "a suite";
 }
 
 static void end_run(struct runner *runner, enum run_state state, int64_t exit_code)
@@ -97,7 +97,7 @@ static void take_news(struct runner *runner, const char *line, size_t length)
         start_run(runner, &event);
     } else if (event.type == EVENT_GAP) {
         service_log(LOG_WARNING, event.run, "run %s is not being recorded: %s", event.run,
-                    event.reason ? event.reason : "");
+                    event.reason ?: "");
     } else if (event.type == EVENT_RUN_FINISHED && runner->run) {
         memcpy(runner->run->status.verdicts, event.verdicts, sizeof event.verdicts);
         runner->run->status.stop = event.stop;

@@ -16,6 +16,7 @@
 #include "daemon/store/bell.h"
 #include "proto/clock.h"
 #include "proto/places.h"
+#include "proto/timer.h"
 
 /* Once the runs are over, for slow readers and for reclaiming. */
 enum { GRACE_MS = 5000 };
@@ -47,11 +48,10 @@ static void announce(struct server *server, size_t runners)
         sd_notifyf(false, "STATUS=Serving %zu request%s", runners, text_plural((int64_t)runners));
 }
 
-static void start_timer(struct event *timer, int64_t ms)
+static void start_unless_pending(struct event *timer, int64_t ms)
 {
-    struct timeval delay = clock_timeval(ms);
     if (ms != CLOCK_NEVER && !evtimer_pending(timer, NULL))
-        event_add(timer, &delay);
+        timer_start(timer, ms);
 }
 
 /* With no run left. A connection that has asked for nothing holds nothing up. */
@@ -85,14 +85,14 @@ static void review(evutil_socket_t fd, short what, void *user)
     if (idle)
         malloc_trim(0);
     if (idle && server->listener)
-        start_timer(server->idle, server->idle_ms);
+        start_unless_pending(server->idle, server->idle_ms);
     else
         event_del(server->idle);
 
     if (!server->listener && idle && LIST_EMPTY(&daemon->runners))
         event_base_loopbreak(daemon->base);
     else if (!server->listener && (idle || (daemon->stopping && runners == 0)))
-        start_timer(server->grace, GRACE_MS);
+        start_unless_pending(server->grace, GRACE_MS);
 }
 
 static void on_idle(evutil_socket_t fd, short what, void *user)
@@ -146,8 +146,7 @@ static void server_drop(struct server *server)
     bell_drop(&daemon->bell);
     for (size_t i = 0; i < LENGTH(handled_signals); i++)
         event_free(server->signals[i]);
-    if (server->watchdog)
-        event_free(server->watchdog);
+    timer_drop(&server->watchdog);
     event_free(server->grace);
     event_free(server->idle);
     event_free(daemon->review);

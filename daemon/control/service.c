@@ -6,7 +6,8 @@
 #include <systemd/sd-journal.h>
 #include <unistd.h>
 
-#include "proto/clock.h"
+#include "proto/text.h"
+#include "proto/timer.h"
 
 /* The variable is inherited, so it counts only if it names this very stream. */
 static bool stderr_is_journal(void)
@@ -46,7 +47,6 @@ struct event *service_watchdog(struct event_base *base)
     if (sd_watchdog_enabled(false, &limit_us) <= 0)
         return NULL;
     struct event *timer = must_have(event_new(base, -1, EV_PERSIST, feed_watchdog, NULL));
-    struct timeval period = clock_timeval((int64_t)(limit_us / 2000) + 1);
-    event_add(timer, &period);
+    timer_start(timer, (int64_t)(limit_us / 2000) + 1);
     return timer;
 }

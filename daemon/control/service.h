@@ -1,5 +1,5 @@
-/* daemon/control/service.h: the daemon's log, and its duties to systemd. Without systemd they cost nothing.
- */
+/* daemon/control/service.h: the daemon's log, and its duties to systemd. Without systemd they
+ * cost nothing. */
 #pragma once
 #include <event2/event.h>
 #include <syslog.h>

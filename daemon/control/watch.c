@@ -53,12 +53,7 @@ static void listing_read(struct listing *listing, const struct daemon *daemon)
     listing->failed =
         runs_list(&listing->arena, daemon->state_folder, RUNS_READY, &listing->folders, &listing->err) < 0;
     VEC_EACH (folder, &listing->folders)
-        listing->fingerprint = hash_bytes(listing->fingerprint, *folder, strlen(*folder));
-}
-
-static uint64_t hash_of(const char *folder)
-{
-    return hash_bytes(0, folder, strlen(folder));
+        listing->fingerprint = hash_text(listing->fingerprint, *folder);
 }
 
 static bool has_seen(const struct watcher *watcher, uint64_t hash)
@@ -92,7 +87,7 @@ static void take_up_new_runs(struct watcher *watcher, struct listing *listing)
         return;
     __typeof__(watcher->seen) seen = { 0 };
     for (size_t i = listing->folders.count; i-- > 0;) {
-        uint64_t hash = hash_of(listing->folders.items[i]);
+        uint64_t hash = hash_text(0, listing->folders.items[i]);
         if (has_seen(watcher, hash) || take_up(watcher, listing->folders.items[i]))
             VEC_PUSH(&seen, hash);
     }
@@ -148,9 +143,9 @@ static int advance_one(struct watcher *watcher, struct error *err)
         finish_one(watcher);
         return 0;
     }
-    if (has_seen(watcher, hash_of(follow->next)))
+    if (has_seen(watcher, hash_text(0, follow->next)))
         return error_set(err, 0, "run %s is said to follow itself", follow->next);
-    VEC_PUSH(&watcher->seen, hash_of(follow->next));
+    VEC_PUSH(&watcher->seen, hash_text(0, follow->next));
     if (follow_find(peer->daemon, follow->next, NULL, &next, err) < 0)
         return error_wrap(err, "the command went on after run %s", follow->run_id);
     follow_drop(follow);
@@ -226,7 +221,7 @@ static int pass_over_ended_runs(struct watcher *watcher, struct listing *listing
         if (status < 0 && errno != ENOENT)
             return error_set(&listing->err, errno, "read the run in %s", *folder);
         if (run_holder(status) < 0)
-            VEC_PUSH(&watcher->seen, hash_of(*folder));
+            VEC_PUSH(&watcher->seen, hash_text(0, *folder));
     }
     return listing->failed ? -1 : 0;
 }

@@ -13,8 +13,8 @@
 #include "daemon/process/orphans.h"
 #include "daemon/process/output.h"
 #include "daemon/process/procfs.h"
-#include "proto/clock.h"
 #include "proto/file.h"
+#include "proto/text.h"
 #include "proto/timer.h"
 
 /* The drain is bounded because a descendant that is kept may go on writing. A pipe holds at most 1 MiB. */

@@ -164,7 +164,7 @@ static void still_running(struct summary *summary)
     const struct result *result = summary->sheet->result;
     buffer_printf(&summary->text, "Still running: %" PRId64 " of %" PRId64 " done", result->done,
                   result->total);
-    add_first_line(summary, "; ", result->waiting.message);
+    add_first_line(summary, "; ", result->waiting_message);
     summary_end_line(summary, LEVEL_WARNING);
     flight_vec now = { 0 };
     result_in_flight(result, &now);

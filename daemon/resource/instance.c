@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "daemon/resource/network.h"
-#include "proto/clock.h"
+#include "proto/text.h"
 #include "proto/timer.h"
 
 enum { CALL_LEAST_MS = 10 * 1000, CALL_MOST_MS = 60 * 1000, OUT_MOST_BYTES = 16 * 1024 * 1024 };

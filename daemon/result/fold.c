@@ -90,19 +90,20 @@ static void run_started(struct result *result, const struct run_event *event)
 static void end_phase(struct result *result, int64_t at_ms)
 {
     int64_t ms = MAX(at_ms - result->phase_started_ms, 0);
-    if (result->waiting.lock)
+    if (result->waiting)
         result->waited_ms += ms;
     else if (result->has_phase)
         result->phase_ms[result->phase] += ms;
     result->phase_started_ms = at_ms;
-    memset(&result->waiting, 0, sizeof result->waiting);
+    result->waiting = false;
+    result->waiting_message = NULL;
 }
 
 static void run_waiting(struct result *result, const struct run_event *event)
 {
     end_phase(result, fold_time(result, event));
-    result->waiting.lock = copy(result, event->resource ?: "a lock");
-    result->waiting.message = copy(result, event->message);
+    result->waiting = true;
+    result->waiting_message = copy(result, event->message);
 }
 
 static void phase_started(struct result *result, const struct run_event *event)

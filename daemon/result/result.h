@@ -157,9 +157,8 @@ struct result {
     int64_t wall_ms;       /* up to the latest event */
 
     /* Until the next phase starts. */
-    struct {
-        const char *lock, *message;
-    } waiting;
+    bool waiting;
+    const char *waiting_message;
     int64_t waited_ms;
     bool has_phase;
     enum phase phase;

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "daemon/project/target.h"
-#include "proto/clock.h"
 #include "proto/text.h"
 #include "proto/timer.h"
 

@@ -31,7 +31,7 @@ struct locks {
 
 static off_t queue_of(const char *name)
 {
-    return (off_t)(hash_bytes(0, name, strlen(name)) >> 2) / QUEUE_LENGTH * QUEUE_LENGTH;
+    return (off_t)(hash_text(0, name) >> 2) / QUEUE_LENGTH * QUEUE_LENGTH;
 }
 
 /* Some ticket of another run's, from `from` up to `to`. */
@@ -59,8 +59,8 @@ static off_t free_ticket(const struct locks *locks, off_t queue)
     return next;
 }
 
-/* A note says whose a ticket is. It is a link to "ID SUITE", which appears whole and mostly needs no block.
- */
+/* A note says whose a ticket is. It is a link to "ID SUITE", which appears whole and mostly needs
+ * no block. */
 static char *note_path(const struct locks *locks, off_t ticket)
 {
     return xasprintf("%s/locks/%016" PRIx64, locks->spec.state_folder, (uint64_t)ticket);
@@ -70,7 +70,7 @@ static void leave_note(const struct locks *locks, off_t ticket)
 {
     AUTO_FREE char *path = note_path(locks, ticket);
     AUTO_FREE char *folder = path_folder(path);
-    const char *suite = locks->spec.suite ? locks->spec.suite : "unknown";
+    const char *suite = locks->spec.suite ?: "unknown";
     AUTO_FREE char *note =
         xasprintf("%s %.*s", locks->spec.run_id, (int)text_cut(suite, strlen(suite), NAME_MAX), suite);
     mkdir(folder, 0700);

@@ -80,7 +80,7 @@ static enum run_state state_of(const struct result *result)
         return result->stop == STOP_INTERRUPTED ? RUN_INTERRUPTED : RUN_FINISHED;
     if (result->stop != STOP_NONE)
         return RUN_STOPPING;
-    return result->waiting.message ? RUN_WAITING : RUN_RUNNING;
+    return result->waiting_message ? RUN_WAITING : RUN_RUNNING;
 }
 
 void status_update(struct run_status *status, struct arena *arena, const struct result *result)
@@ -92,7 +92,7 @@ void status_update(struct run_status *status, struct arena *arena, const struct 
     status->shard = keep(arena, result->header.shard);
     status->phase = result->has_phase && !result->finished ? phase_names[result->phase] : NULL;
     status->reason =
-        keep(arena, status->state == RUN_WAITING ? result->waiting.message : result->stop_reason);
+        keep(arena, status->state == RUN_WAITING ? result->waiting_message : result->stop_reason);
     status->next = keep(arena, result->next);
     status->updated_ms = clock_now_ms();
     status->done = result->done;

@@ -1,6 +1,6 @@
 /* daemon/store/status.h: the little that is known of a run without folding its journal. It is one line of
- * JSON, which the runner overwrites in place, so the exit code finds room even on a disk that has filled up.
- */
+ * JSON, which the runner overwrites in place, so the exit code finds room even on a disk that has
+ * filled up. */
 #pragma once
 #include "daemon/result/result.h"
 
