@@ -128,7 +128,6 @@ static void take_request(struct peer *peer, const char *line, size_t length)
         return;
     }
     if (!readable) {
-        error_prefix(&err, "bad request");
         peer_fail(peer, EXIT_USAGE, &err);
         return;
     }

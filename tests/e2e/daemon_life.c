@@ -125,7 +125,7 @@ static const struct {
 } refusals[] = {
     { "nonsense\n", "bad hello", "64" },
     { REQUEST("status"), "must be a hello", "64" },
-    { HELLO "[1,2\n", "bad request", "64" },
+    { HELLO "[1,2\n", "\"bad request: not valid JSON", "64" },
     { HELLO REQUEST("dance"), "dance", "64" },
     { HELLO REQUEST("cancel"), "one run", "64" },
     { "{\"type\":\"hello\",\"protocol\":99}\n" REQUEST("status"), "bobcatctl shutdown", "2" },
