@@ -143,7 +143,7 @@ static void bind_families(struct suite *suite, const class_link_vec *links, stru
         if (member == MAP_ABSENT)
             continue;
         uint32_t *first = &first_after[ids_root(parents.items, member)];
-        *first = *first ? *first : id + 1;
+        *first = *first ?: id + 1;
         bind_tests(suite, id, *first - 1);
     }
     free(parents.items);

@@ -53,7 +53,7 @@ static struct finding finding_of_effect(const struct evidence *evidence, enum co
                                .cause = has_cause ? company.classes.items[0] : NO_ID };
     finding.reason = arena_printf(arena, "it %s alone, and %s with %s%s", is_victim ? "passes" : "fails",
                                   is_victim ? "fails" : "passes", name_company(evidence, company),
-                                  reasons[conclusion] ? reasons[conclusion] : "");
+                                  reasons[conclusion] ?: "");
     if (!is_victim)
         company = (struct selection){ 0 };
     company.subjects = (struct id_list){ &test, 1 };

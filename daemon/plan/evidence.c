@@ -5,7 +5,7 @@
 static uint8_t *find_cuts(const struct evidence *evidence)
 {
     SCOPED(map_drop) struct map classes = { 0 };
-    for (uint32_t class = 0; class < evidence->classes.count; class ++)
+    for (uint32_t class = 0; class < evidence->classes.count; ++class)
         map_add(&classes, evidence_class_name(evidence, class), class);
     uint8_t *cuts = xcalloc(evidence->classes.count, sizeof *cuts);
     VEC_EACH (test, &evidence->suite->tests) {

@@ -24,7 +24,7 @@ void search_open(struct search *search, const struct evidence *evidence, const s
 {
     search->candidates.count = search->deferred.count = search->witness.count = 0;
     search->serial = false;
-    for (uint32_t class = 0; class < evidence->classes.count; class ++)
+    for (uint32_t class = 0; class < evidence->classes.count; ++class)
         if (search_is_outside(evidence, class, search->test) &&
             !(cleared && trace_position(cleared, class, search->test) == RAN_BEFORE))
             place(search, shown, class);
