@@ -11,7 +11,7 @@
 #define PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
 /* A drop function takes the address of the variable, and accepts a null one. */
-#define SCOPED(drop) __attribute__((cleanup(drop)))
+#define SCOPED(drop) __attribute__((cleanup(drop), unused))
 #define AUTO_FREE SCOPED(mem_drop)
 #define AUTO_CLOSE SCOPED(descriptor_drop)
 #define MOVE(pointer)                                                                                        \

@@ -10,7 +10,7 @@ format:
 
 tidy:
 	@printf '%s\n' $(filter %.c,$(FILES)) | xargs -P "$$(nproc)" -I{} \
-	    clang-tidy --quiet {} -- $(LANGUAGE) $(TEST_DEFINES) -fno-caret-diagnostics
+	    clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) $(TEST_DEFINES) -fno-caret-diagnostics
 
 includes:
 	@tests/includes.sh
