@@ -25,6 +25,9 @@ static const struct framework frameworks[] = {
         .names_exclude_uids = true,
         .explicit_option = "--explicit",
         .abandons_rows = true,
+        .blind_spots = { { "TestPipelineStartupAttribute", false,
+                           "From version 4, xUnit does not report an exception from "
+                           "ITestPipelineStartup.StopAsync, so one would not fail this run." } },
         .serial_arguments = { "--parallel", "none" },
     },
     {

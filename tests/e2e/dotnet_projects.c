@@ -146,3 +146,14 @@ TEST(coverage_of_a_library_is_collected_on_any_number_of_lanes)
         assert_exit(shell("cmp Lib/bin/Debug/net10.0/Lib.dll Ms/bin/Debug/net10.0/Lib.dll"), 0);
     }
 }
+
+TEST(a_pipeline_start_up_whose_failure_xunit_would_hide_gets_a_warning)
+{
+    project(".", "Piped", NET10 EXE, XUNIT, fact(""));
+    write_file("Startup.cs",
+               "using System.Threading.Tasks; [assembly: Xunit.v3.TestPipelineStartup(typeof(S))]\n"
+               "public class S : Xunit.v3.ITestPipelineStartup {\n"
+               "public ValueTask StartAsync(Xunit.Sdk.IMessageSink sink) => default;\n"
+               "public ValueTask StopAsync() => throw new System.Exception(); }\n");
+    assert_has(all_output(ctl("run --quiet")), "ITestPipelineStartup.StopAsync");
+}
