@@ -53,6 +53,7 @@ static void read_tests(struct digest *digest, size_t count)
     for (uint32_t id = 0; id < count; id++) {
         enum exclusion excluded = digest->suite->tests.items[id].excluded;
         digest->narrowed |= excluded == EXCLUDED_BY_FLAG_FILTER || excluded == EXCLUDED_NOT_FAILED;
+        digest->selected += excluded == EXCLUDED_NOT;
         struct digest_test test = read_test(digest, id);
         uint32_t place = key_map_add(&places, test.key, (uint32_t)digest->tests.count);
         if (place == digest->tests.count)
@@ -85,11 +86,21 @@ static struct tally tally_of(const struct result *result)
     return tally;
 }
 
+static bool has_blameless_fault(const struct result *result)
+{
+    VEC_EACH (crash, &result->crashes)
+        if (!crash->again && !crash->tolerated && crash->cause != CRASH_PINNED)
+            return true;
+    return result->strays.count > 0;
+}
+
 struct digest digest_of_result(const struct result *result)
 {
     struct digest digest = { .result = result,
                              .suite = result->suite,
                              .retries = result->header.retries > 0,
+                             .fail_on_flaky = result->header.fail_on_flaky,
+                             .blameless_fault = has_blameless_fault(result),
                              .tally = tally_of(result) };
     read_tests(&digest, result->tests.count);
     return digest;

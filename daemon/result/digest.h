@@ -28,8 +28,11 @@ struct digest_test {
 struct digest {
     const struct result *result; /* null for a run that has yet to start */
     const struct suite *suite;
-    bool retries;  /* whether they were on */
-    bool narrowed; /* to less than the settings file selects, other than by a shard */
+    bool retries; /* whether they were on */
+    bool fail_on_flaky;
+    bool narrowed;        /* to less than the settings file selects, other than by a shard */
+    bool blameless_fault; /* an error or a crash made the run red, and no test's verdict shows it */
+    size_t selected;
     struct tally tally;
     VEC(struct digest_test) tests; /* all that were discovered */
 };

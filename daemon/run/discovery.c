@@ -68,7 +68,8 @@ static void apply_durations(struct run *run)
 {
     const char *path = run->settings->durations;
     struct error err;
-    int known = path ? durations_apply(path, &run->history_key, &run->suite, &err) : 0;
+    const struct executable *executable = &run->spec.executable;
+    int known = path ? durations_apply(path, executable->suite, executable->framework, &run->suite, &err) : 0;
     if (known < 0)
         run_notice(run, LEVEL_WARNING, "Going on without durations: %s", err.text);
     else if (path && known == 0)
@@ -117,7 +118,7 @@ static char *why_empty(const struct run *run)
                      text_plural((int64_t)total), suite);
 }
 
-static void explain_emptiness(struct run *run)
+static void explain_emptiness(struct run *run, bool has_run_here)
 {
     const struct settings *settings = run->settings;
     AUTO_FREE char *reason = why_empty(run);
@@ -126,6 +127,10 @@ static void explain_emptiness(struct run *run)
         run_notice(run, LEVEL_WARNING, "Shard %u/%u is empty: the suite has only %" PRIu32 " group%s",
                    settings->shard_index, settings->shard_count, run->suite.group_count,
                    text_plural(run->suite.group_count));
+    else if (run->selected_any && !has_run_here)
+        run_notice(run, LEVEL_WARNING,
+                   "Nothing to run: %s has not run in this worktree, so --failed has nothing to go by",
+                   run->spec.executable.suite);
     else if (run->selected_any)
         run_notice(run, LEVEL_INFO, "Nothing to run: no selected test failed last time in this worktree");
     else if (run->spec.empty_allowed)
@@ -147,10 +152,11 @@ void discovery_select(struct run *run)
         split = arena_printf(&run->arena, "%016" PRIx64,
                              shards_apply(suite, settings->shard_index, settings->shard_count));
     history_estimate(run->history, suite);
+    bool has_run_here = history_knows_worktree(run->history);
     history_drop(&run->history);
     program_prepare(run->program);
     run->selected = count_excluded(suite, EXCLUDED_NOT);
     announce(run, split);
     if (run->selected == 0)
-        explain_emptiness(run);
+        explain_emptiness(run, has_run_here);
 }

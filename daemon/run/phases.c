@@ -230,7 +230,8 @@ static void keep_records(struct run *run)
 {
     const struct result *result = run->stream->result;
     struct error err;
-    if (history_add(run->session->state_folder, &run->history_key, result, &err) < 0)
+    if (history_add(run->session->state_folder, &run->history_key, result, run->settings->only_failed, &err) <
+        0)
         session_warn(run->session, "History was not kept: %s", err.text);
     folders_write_reports(run);
     if (step_summary_add(result, &err) < 0)

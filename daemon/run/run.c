@@ -123,9 +123,10 @@ struct run *run_new(struct session *session, const struct run_spec *spec, struct
                          .stream = stream,
                          .history_key = { .repository = session->repository.root,
                                           .worktree = session->repository.worktree,
-                                          .suite = spec->executable.suite,
+                                          .suite = spec->name,
                                           .framework = spec->executable.framework,
-                                          .built_for = spec->executable.built_for },
+                                          .built_for = spec->executable.built_for,
+                                          .program = spec->executable.path },
                          .host_peak_bytes = UNMEASURED,
                          .wake_ms = CLOCK_NEVER };
     run_recall(run);

@@ -11,6 +11,7 @@
 struct run_spec {
     struct executable executable;
     const struct settings *settings;
+    const char *name;   /* the suite's, without the number that tells it from a namesake */
     const char *typed;  /* the target, as a user would type it */
     bool empty_allowed; /* another run of the command has selected tests, or may yet */
 };

@@ -100,7 +100,7 @@ static bool is_taken(const struct targets *targets, const struct executable *exe
     return false;
 }
 
-/* `name` may be null. History, `failed` and `merge` know a suite by its name, so no two may share one. */
+/* `name` may be null. Reports and `merge` know a suite by its name, so no two may share one. */
 static void add_run(struct targets *targets, struct executable executable, const struct settings *settings,
                     const char *name)
 {
@@ -111,6 +111,7 @@ static void add_run(struct targets *targets, struct executable executable, const
         executable.suite = arena_printf(&targets->session->arena, "%s-%u", usual, number);
     VEC_PUSH(&targets->runs, (struct run_spec){ .executable = executable,
                                                 .settings = settings,
+                                                .name = usual,
                                                 .typed = name ?: as_typed(targets->session, &executable) });
 }
 

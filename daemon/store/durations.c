@@ -137,8 +137,10 @@ static int read_folder(struct reading *reading, const char *folder, const struct
     return status;
 }
 
-int durations_apply(const char *path, const struct history_key *key, struct suite *suite, struct error *err)
+int durations_apply(const char *path, const char *name, const char *framework, struct suite *suite,
+                    struct error *err)
 {
+    const struct history_key *key = &(struct history_key){ .suite = name, .framework = framework };
     SCOPED(reading_drop)
     struct reading reading = {
         .suite = suite,

@@ -9,6 +9,7 @@
 #include "daemon/store/history_figures.h"
 #include "proto/clock.h"
 #include "proto/file.h"
+#include "proto/text.h"
 
 enum { LOCK_PATIENCE_MS = 10 * 1000, LOCK_PAUSE_MS = 2 };
 
@@ -20,12 +21,21 @@ struct history *history_load(const char *state_folder, const struct history_key 
     book->suite = arena_strdup(&book->arena, key->suite);
     book->framework = arena_strdup(&book->arena, key->framework);
     history->worktree = arena_strdup(&book->arena, key->worktree ?: "");
+    history->program = arena_strdup(&book->arena, key->program ?: "");
     return history;
 }
 
 struct history_figures history_figures(const struct history *history)
 {
     return history->figures;
+}
+
+bool history_knows_worktree(const struct history *history)
+{
+    VEC_EACH (account, &history->accounts)
+        if (text_equal(account->worktree, history->worktree))
+            return true;
+    return false;
 }
 
 static void mark_debts(const struct history *history, struct suite *suite, enum debt_kind least)
@@ -71,7 +81,7 @@ static int lock(int fd, const char *folder, struct error *err)
 
 /* Reads afresh under the lock, since another daemon's run may have ended during this one. */
 static int update(const char *state_folder, const struct history_key *key, const struct digest *digest,
-                  struct error *err)
+                  bool false_start, struct error *err)
 {
     AUTO_FREE char *folder = history_folder(state_folder, key->repository);
     AUTO_FREE char *path = history_path(state_folder, key);
@@ -88,7 +98,10 @@ static int update(const char *state_folder, const struct history_key *key, const
     /* A damaged file stands for debts that are unknown, until a run has found the tests to charge them to. */
     if (history->damaged && digest->tests.count == 0)
         return 0;
-    debts_update(history, digest);
+    if (false_start)
+        debts_note_false_start(history);
+    else if (digest->selected > 0 || history->damaged)
+        debts_update(history, digest);
     if (digest->result) {
         figures_update(history, digest);
         book_add(&history->book, digest);
@@ -101,15 +114,13 @@ int history_begin(const char *state_folder, const struct history_key *key, const
                   struct error *err)
 {
     SCOPED(digest_drop) struct digest digest = digest_of_selection(suite);
-    return update(state_folder, key, &digest, err);
+    return update(state_folder, key, &digest, false, err);
 }
 
 int history_add(const char *state_folder, const struct history_key *key, const struct result *result,
-                struct error *err)
+                bool only_failed, struct error *err)
 {
     SCOPED(digest_drop) struct digest digest = digest_of_result(result);
-    /* A run that was cancelled before discovery says nothing of the suite. */
-    if (digest.tests.count == 0 && result->stop != STOP_ABORTED)
-        return 0;
-    return update(state_folder, key, &digest, err);
+    bool false_start = result->stop != STOP_NONE && !result->planned && !only_failed && key->program;
+    return update(state_folder, key, &digest, false_start, err);
 }

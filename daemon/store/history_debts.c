@@ -1,6 +1,7 @@
 #include "daemon/store/history_debts.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -16,28 +17,49 @@ struct bequest {
     bool claimed;
 };
 
-/* A worktree's debts, set against the tests of one digest. */
+/* An account's debts, set against the tests of one digest. */
 struct reckoning {
     debt_vec debts;       /* borrowed */
-    enum debt_kind *owed; /* by the digest's tests */
+    enum debt_kind *owed; /* borrowed; by the digest's tests */
     bool *claimed;        /* by debt: it lives on in `owed` */
 };
 
-static debt_vec own_debts(const struct history *history)
+static bool is_local(const struct history *history, const struct account *account)
 {
-    VEC_EACH (worktree, &history->worktrees)
-        if (text_equal(worktree->path, history->worktree))
-            return worktree->debts;
-    return (debt_vec){ 0 };
+    return text_equal(account->worktree, history->worktree);
+}
+
+static bool is_own(const struct history *history, const struct account *account)
+{
+    return is_local(history, account) && text_equal(account->program, history->program);
+}
+
+/* The executable answers for the local accounts from this one on. */
+static size_t first_answered_for(const struct history *history)
+{
+    for (size_t at = 0; at < history->accounts.count; at++)
+        if (is_own(history, &history->accounts.items[at]))
+            return at;
+    return 0;
+}
+
+static bool owes_every_test(const struct history *history)
+{
+    for (size_t at = first_answered_for(history); at < history->accounts.count; at++)
+        if (is_local(history, &history->accounts.items[at]) && history->accounts.items[at].false_start)
+            return true;
+    return history->damaged;
 }
 
 bool debts_include(const struct history *history, enum debt_kind kind)
 {
-    debt_vec debts = own_debts(history);
-    VEC_EACH (debt, &debts)
-        if (debt->kind == kind)
-            return true;
-    return history->damaged && kind == DEBT_NOT_RUN;
+    for (size_t at = first_answered_for(history); at < history->accounts.count; at++) {
+        const struct account *account = &history->accounts.items[at];
+        VEC_EACH (debt, &account->debts)
+            if (debt->kind == kind && is_local(history, account))
+                return true;
+    }
+    return kind == DEBT_NOT_RUN && owes_every_test(history);
 }
 
 static void claim_by_name(struct reckoning *reckoning, const struct digest *digest)
@@ -50,7 +72,8 @@ static void claim_by_name(struct reckoning *reckoning, const struct digest *dige
         uint32_t place = key_map_get(&places, digest->tests.items[at].key);
         if (place >= reckoning->debts.count)
             continue;
-        reckoning->owed[at] = MIN((enum debt_kind)reckoning->debts.items[place].kind, DEBT_FAILED);
+        enum debt_kind kind = MIN((enum debt_kind)reckoning->debts.items[place].kind, DEBT_FAILED);
+        reckoning->owed[at] = MAX(reckoning->owed[at], kind);
         reckoning->claimed[place] = true;
     }
 }
@@ -83,67 +106,113 @@ static void claim_by_family(struct reckoning *reckoning, const struct book *book
                 bequests[key_map_get(&places, reckoning->debts.items[at].family)].claimed;
 }
 
-static struct reckoning reckon(const struct history *history, const struct digest *digest)
+/* Raises `owed` to what the account owes, and returns which of its debts that took up. The caller frees it.
+ */
+static bool *reckon(const struct history *history, const struct account *account, const struct digest *digest,
+                    enum debt_kind *owed)
 {
-    struct reckoning reckoning = { .debts = own_debts(history) };
-    reckoning.owed = xcalloc(digest->tests.count, sizeof *reckoning.owed);
-    reckoning.claimed = xcalloc(reckoning.debts.count, sizeof *reckoning.claimed);
-    for (size_t at = 0; at < digest->tests.count && history->damaged; at++)
-        reckoning.owed[at] = DEBT_NOT_RUN;
+    struct reckoning reckoning = { .debts = account->debts,
+                                   .claimed = xcalloc(account->debts.count, sizeof(bool)) };
+    reckoning.owed = owed;
     claim_by_name(&reckoning, digest);
     claim_by_family(&reckoning, &history->book, digest);
-    return reckoning;
+    return reckoning.claimed;
+}
+
+static enum debt_kind *owed_at_least(const struct digest *digest, enum debt_kind least)
+{
+    enum debt_kind *owed = xcalloc(digest->tests.count, sizeof *owed);
+    for (size_t at = 0; at < digest->tests.count; at++)
+        owed[at] = least;
+    return owed;
 }
 
 enum debt_kind *debts_of(const struct history *history, const struct digest *digest)
 {
-    struct reckoning reckoning = reckon(history, digest);
-    free(reckoning.claimed);
-    return reckoning.owed;
+    enum debt_kind *owed = owed_at_least(digest, owes_every_test(history) ? DEBT_NOT_RUN : DEBT_NONE);
+    for (size_t at = first_answered_for(history); at < history->accounts.count; at++)
+        if (is_local(history, &history->accounts.items[at]))
+            free(reckon(history, &history->accounts.items[at], digest, owed));
+    return owed;
 }
 
-static enum debt_kind debt_after(enum debt_kind before, enum verdict verdict)
+static enum debt_kind debt_after(enum debt_kind before, enum verdict verdict, const struct digest *digest)
 {
     if (verdict == VERDICT_NONE)
         return before;
     if (verdict == VERDICT_NOT_RUN)
         return MAX(before, DEBT_NOT_RUN);
-    return verdict > VERDICT_FLAKY ? DEBT_FAILED : DEBT_NONE;
+    if (verdict > VERDICT_FLAKY || (verdict == VERDICT_FLAKY && digest->fail_on_flaky))
+        return DEBT_FAILED;
+    return digest->blameless_fault ? DEBT_NOT_RUN : DEBT_NONE;
 }
 
-/* Takes the debts, and drops those of worktrees that have been removed. */
-static void replace_own_debts(struct history *history, debt_vec debts)
+static bool has_gone(const char *path)
+{
+    return access(path, F_OK) < 0 && errno == ENOENT;
+}
+
+/* `claimed` may be null. */
+static void write_off(struct account *account, const bool *claimed, uint32_t serial)
 {
     size_t kept = 0;
-    VEC_EACH (worktree, &history->worktrees) {
-        if (text_equal(worktree->path, history->worktree) ||
-            (access(worktree->path, F_OK) < 0 && errno == ENOENT))
-            free(worktree->debts.items);
+    for (size_t at = 0; at < account->debts.count; at++)
+        if (!(claimed && claimed[at]) && serial - account->debts.items[at].last_seen <= RUNS_KEPT)
+            account->debts.items[kept++] = account->debts.items[at];
+    account->debts.count = kept;
+}
+
+/* Moves the executable's account to the end, and closes those that nothing can come of. */
+static struct account *open_account(struct history *history)
+{
+    struct account own = { .worktree = history->worktree, .program = history->program };
+    size_t kept = 0;
+    VEC_EACH (account, &history->accounts) {
+        if (is_own(history, account) && !own.debts.items)
+            own.debts = account->debts;
+        else if (has_gone(account->worktree) || (account->debts.count == 0 && has_gone(account->program)))
+            free(account->debts.items);
         else
-            history->worktrees.items[kept++] = *worktree;
+            history->accounts.items[kept++] = *account;
     }
-    history->worktrees.count = kept;
-    if (debts.count > 0)
-        VEC_PUSH(&history->worktrees, (struct worktree_debts){ history->worktree, debts });
-    else
-        free(debts.items);
+    history->accounts.count = kept;
+    VEC_PUSH(&history->accounts, own);
+    return VEC_LAST(&history->accounts);
 }
 
 void debts_update(struct history *history, const struct digest *digest)
 {
-    struct reckoning reckoning = reckon(history, digest);
-    uint32_t serial = history->book.serial + (digest->result && digest->tests.count > 0);
-    debt_vec debts = { 0 };
-    for (size_t at = 0; at < reckoning.debts.count; at++)
-        if (!reckoning.claimed[at] && serial - reckoning.debts.items[at].last_seen <= RUNS_KEPT)
-            VEC_PUSH(&debts, reckoning.debts.items[at]);
+    uint32_t serial = history->book.serial + (digest->result != NULL);
+    AUTO_FREE enum debt_kind *owed = owed_at_least(digest, history->damaged ? DEBT_NOT_RUN : DEBT_NONE);
+    for (size_t at = first_answered_for(history); at < history->accounts.count; at++) {
+        struct account *account = &history->accounts.items[at];
+        if (!is_local(history, account))
+            continue;
+        AUTO_FREE bool *claimed = reckon(history, account, digest, owed);
+        /* An executable that has gone has moved here, as far as their tests are the same. */
+        write_off(account, is_own(history, account) || has_gone(account->program) ? claimed : NULL, serial);
+    }
+    struct account *own = open_account(history);
     for (size_t at = 0; at < digest->tests.count; at++) {
         const struct digest_test *test = &digest->tests.items[at];
-        enum debt_kind kind = debt_after(reckoning.owed[at], test->verdict);
+        enum debt_kind kind = debt_after(owed[at], test->verdict, digest);
         if (kind != DEBT_NONE)
-            VEC_PUSH(&debts, (struct debt){ test->key, test->family, serial, kind });
+            VEC_PUSH(&own->debts, (struct debt){ test->key, test->family, serial, kind });
     }
-    free(reckoning.owed);
-    free(reckoning.claimed);
-    replace_own_debts(history, debts);
+}
+
+/* The account keeps its place, as it has yet to take up what the later ones owe. */
+void debts_note_false_start(struct history *history)
+{
+    VEC_EACH (account, &history->accounts) {
+        if (is_own(history, account)) {
+            account->false_start = true;
+            return;
+        }
+    }
+    VEC_PUSH(&history->accounts, (struct account){ 0 });
+    struct account *first = history->accounts.items;
+    memmove(first + 1, first, (history->accounts.count - 1) * sizeof *first);
+    *first =
+        (struct account){ .worktree = history->worktree, .program = history->program, .false_start = true };
 }

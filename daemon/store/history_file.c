@@ -22,7 +22,7 @@ struct stream {
     FILE *file;
     uint64_t checksum;
     size_t left; /* to read */
-    bool bad;
+    bool bad, unchecked;
 };
 
 char *history_folder(const char *state_folder, const char *repository)
@@ -77,10 +77,12 @@ static void put_history(struct stream *out, const struct history *history)
         put_text(out, trouble->error[true]);
         put(out, trouble->counts, sizeof trouble->counts);
     }
-    put_count(out, history->worktrees.count);
-    VEC_EACH (worktree, &history->worktrees) {
-        put_text(out, worktree->path);
-        put_array(out, worktree->debts.items, worktree->debts.count, sizeof(struct debt));
+    put_count(out, history->accounts.count);
+    VEC_EACH (account, &history->accounts) {
+        put_text(out, account->worktree);
+        put_text(out, account->program);
+        put(out, &(uint8_t){ account->false_start }, sizeof(uint8_t));
+        put_array(out, account->debts.items, account->debts.count, sizeof(struct debt));
     }
 }
 
@@ -161,10 +163,14 @@ static void take_history(struct stream *in, struct history *history)
         take(in, trouble.counts, sizeof trouble.counts);
         VEC_PUSH(&book->troubles, trouble);
     }
-    for (size_t left = take_count(in, 2 * sizeof(uint32_t)); left > 0; left--) {
-        struct worktree_debts worktree = { .path = take_text(in, &book->arena) };
-        TAKE_VEC(in, &worktree.debts);
-        VEC_PUSH(&history->worktrees, worktree);
+    for (size_t left = take_count(in, 3 * sizeof(uint32_t)); left > 0; left--) {
+        struct account account = { .worktree = take_text(in, &book->arena) };
+        account.program = take_text(in, &book->arena);
+        uint8_t false_start;
+        take(in, &false_start, sizeof false_start);
+        account.false_start = false_start;
+        TAKE_VEC(in, &account.debts);
+        VEC_PUSH(&history->accounts, account);
     }
 }
 
@@ -173,7 +179,7 @@ static bool ends_well(struct stream *in)
     uint64_t computed = in->checksum;
     uint64_t stored;
     take(in, &stored, sizeof stored);
-    return !in->bad && in->left == 0 && stored == computed;
+    return !in->bad && in->left == 0 && (stored == computed || in->unchecked);
 }
 
 static bool is_figure(double value)
@@ -216,26 +222,37 @@ static struct history *parse(struct stream *in)
     return empty;
 }
 
-struct history *history_read(const char *path)
+static struct history *read_file(const char *path, bool unchecked)
 {
     FILE *file = fopen(path, "re");
     if (!file)
         return history_new(errno != ENOENT);
     struct stat status;
     struct stream in = { .file = file,
+                         .unchecked = unchecked,
                          .left = fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0 };
     struct history *history = parse(&in);
     fclose(file);
     return history;
 }
 
+struct history *history_read(const char *path)
+{
+    return read_file(path, false);
+}
+
+struct history *history_read_unchecked(const char *path)
+{
+    return read_file(path, true);
+}
+
 void history_drop(struct history **history)
 {
     if (!*history)
         return;
-    VEC_EACH (worktree, &(*history)->worktrees)
-        free(worktree->debts.items);
-    free((*history)->worktrees.items);
+    VEC_EACH (account, &(*history)->accounts)
+        free(account->debts.items);
+    free((*history)->accounts.items);
     book_drop(&(*history)->book);
     free(MOVE(*history));
 }

@@ -18,18 +18,20 @@ struct debt {
 };
 typedef VEC(struct debt) debt_vec;
 
-struct worktree_debts {
-    const char *path;
+/* What one executable owes. */
+struct account {
+    const char *worktree, *program;
+    bool false_start; /* its last run ended before selecting, so any test may have been meant */
     debt_vec debts;
 };
 
 struct history {
     struct book book; /* whose arena holds every string */
     struct history_figures figures;
-    VEC(struct worktree_debts) worktrees;
+    VEC(struct account) accounts; /* the one that ran last is last */
 
-    const char *worktree; /* that it was loaded for */
-    bool damaged;         /* there was a file, and nothing could be taken from it */
+    const char *worktree, *program; /* that it was loaded for */
+    bool damaged;                   /* there was a file, and nothing could be taken from it */
     bool from_later_version;
 };
 
@@ -37,4 +39,6 @@ char *history_folder(const char *state_folder, const char *repository);
 char *history_path(const char *state_folder, const struct history_key *key);
 /* Never null: see `damaged`. */
 struct history *history_read(const char *path);
+/* For a fuzzer, which cannot make a checksum fit. */
+struct history *history_read_unchecked(const char *path);
 int history_write(const struct history *history, const char *path, struct error *err);

@@ -47,6 +47,65 @@ TEST(builds_for_two_frameworks_do_not_settle_each_others_failures)
     assert_has(assert_exit(ctl("merge out --out merged"), 1)->out, "FAILED suite (net10.0)");
 }
 
+TEST_EACH(suites_of_one_name_do_not_settle_each_others_failures, 2)
+{
+    sim("green/suite", "class A\ntest a\n");
+    sim("red/suite", "class A\ntest a: fail boom\n");
+    if (_i)
+        assert_exit(ctl("run green/suite red/suite"), 1);
+    else
+        assert_exit(shell("bobcatctl run red/suite; bobcatctl run green/suite"), 0);
+    assert_exit(ctl("run red/suite --failed"), 1);
+}
+
+TEST(failed_follows_a_suite_to_another_build_folder)
+{
+    sim("debug/suite", THREE_CLASSES);
+    assert_exit(ctl("run debug/suite"), 1);
+    sim("release/suite", THREE_CLASSES);
+    ck_assert_int_eq(selected(assert_exit(ctl("run release/suite --failed --json"), 1)), 1);
+    write_file("release/fixed", "");
+    assert_exit(ctl("run release/suite --failed"), 0);
+    assert_has(all_output(assert_exit(ctl("run release/suite --failed"), 0)), "Nothing to run");
+}
+
+TEST_EACH(failed_repeats_a_run_that_was_red_through_no_test, 4)
+{
+    static const char *const runs[][2] = {
+        { "class A\ntest a: stray fail boom\ntest b\n", "" },
+        { "class A\ntest a\ntest b\non exit: crash\n", "" },
+        { "class A\ntest a\ntest b\non discover: crash\n", "" },
+        { "class A\ntest a\ntest b\n", "--setup false" },
+    };
+    sim("suite", runs[_i][0]);
+    ck_assert_int_ne(ctl("run ./suite %s", runs[_i][1])->exit_code, 0);
+    sim("suite", "class A\ntest a\ntest b\n");
+    ck_assert_int_eq(selected(assert_exit(ctl("run ./suite --failed --json"), 0)), 2);
+    ck_assert_int_eq(selected(assert_exit(ctl("run ./suite --failed --json"), 0)), 0);
+}
+
+TEST(failed_is_not_widened_by_its_own_false_start)
+{
+    sim("suite", THREE_CLASSES);
+    assert_exit(ctl("run ./suite"), 1);
+    assert_exit(ctl("run ./suite --failed --setup false"), 2);
+    ck_assert_int_eq(selected(assert_exit(ctl("run ./suite --failed --json"), 1)), 1);
+}
+
+TEST(failed_takes_up_a_flake_that_failed_its_run)
+{
+    sim("suite", "class A\ntest a: first 1 fail boom\ntest b\n");
+    assert_exit(ctl("run ./suite --retries 1 --fail-on-flaky"), 1);
+    ck_assert_int_eq(selected(assert_exit(ctl("run ./suite --failed --json"), 0)), 1);
+}
+
+TEST(failed_says_when_it_has_no_run_to_go_by)
+{
+    sim("suite", THREE_CLASSES);
+    for (int turn = 0; turn < 2; turn++)
+        assert_has(all_output(assert_exit(ctl("run ./suite --failed --quiet"), 0)), "has not run");
+}
+
 TEST(failed_is_of_this_worktree_and_times_are_of_the_repository)
 {
     assert_exit(

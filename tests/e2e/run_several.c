@@ -4,7 +4,7 @@
 TEST(suites_of_one_name_keep_their_own_failures_and_results)
 {
     sim("net8.0/suite", "class A\ntest a: fail\n");
-    sim("net9.0/suite", "class A\ntest a\n");
+    sim("net9.0/suite", "class B\ntest b\n");
     assert_exit(ctl("run net8.0/suite net9.0/suite --out out"), 1);
     assert_exit(ctl("run net8.0/suite net9.0/suite --failed"), 1);
     ck_assert_int_eq(times_started("net9.0/suite", NULL), 1);

@@ -10,8 +10,7 @@ void fuzz(const char *bytes, size_t length, struct arena *arena)
     SCOPED(suite_drop) struct suite suite = { 0 };
     fuzz_suite(&suite);
     struct error err;
-    int known =
-        durations_apply(fuzz_file(bytes, length), &(struct history_key){ .suite = "Shop" }, &suite, &err);
+    int known = durations_apply(fuzz_file(bytes, length), "Shop", NULL, &suite, &err);
     VEC_EACH (test, &suite.tests)
         assert(isfinite(test->expected_ms) && (known > 0 || test->expected_ms < 0));
 }

@@ -47,8 +47,7 @@ static void save_run(const char *folder, const char *suite_name, const char *fra
 
 static int apply(const char *path)
 {
-    return durations_apply(path, &(struct history_key){ .suite = "Shop", .framework = "net10.0" }, &suite,
-                           &err);
+    return durations_apply(path, "Shop", "net10.0", &suite, &err);
 }
 
 #define assert_ms(id, ms) ck_assert_float_eq(suite.tests.items[id].expected_ms, ms)

@@ -10,7 +10,7 @@
 
 USE_SCRATCH
 
-static struct history_key key = { "/repository", "/", "Shop", "net10.0", NULL };
+static struct history_key key = { "/repository", "/", "Shop", "net10.0", NULL, "/" };
 static struct arena arena;
 static struct error err;
 
@@ -74,7 +74,7 @@ static void run(const char *words)
     fold(result,
          (struct run_event){ EVENT_HOST_EXITED, .at_ms = now_ms, .pid = 9, .host = 1, .bytes = now_ms });
     fold(result, (struct run_event){ EVENT_LANE_FINISHED, .at_ms = now_ms });
-    ck_assert_msg(history_add(".", &key, result, &err) == 0, "%s", err.text);
+    ck_assert_msg(history_add(".", &key, result, false, &err) == 0, "%s", err.text);
 }
 
 static const char *marked(const char *words, bool for_the_queue)
