@@ -105,6 +105,20 @@ TEST(configuration_framework_and_no_build_choose_what_runs)
                "does not target net6.0");
 }
 
+TEST(each_target_framework_is_a_run_with_its_own_verdict)
+{
+    project("Multi", "Multi",
+            "<TargetFrameworks>net9.0;net10.0</TargetFrameworks><RollForward>Major</RollForward>" EXE, XUNIT,
+            fact("#if NET9_0\nXunit.Assert.Fail(\"the older one\");\n#endif"));
+    assert_exit(ctl("run Multi --out out"), 1);
+    ck_assert_int_eq(int_at(report_of("Multi.net9.0"), "counts.failed"), 1);
+    ck_assert_int_eq(int_at(report_of("Multi.net10.0"), "counts.passed"), 1);
+
+    /* The pass on one framework does not settle the failure on the other. */
+    const struct job *again = assert_exit(ctl("run Multi --no-build --failed --json"), 1);
+    ck_assert_int_eq(count_events(again->out, "test_finished", ""), 1);
+}
+
 TEST(a_project_needs_no_app_host)
 {
     project(".", "Plain",

@@ -43,3 +43,15 @@ TEST(the_page_draws_a_troubled_run_and_keeps_its_text_as_text)
     assert_has(page, "Show 50 more of 253");
 }
 END_TEST
+
+TEST(the_timeline_marks_a_restart)
+{
+    sim("suite", "test a: unless-file healed error unreachable\n");
+    write_config("{'resources': {'broker': {'start': 'true', 'restart': 'touch healed'}}, 'retries': 1,"
+                 " 'on-failure': [{'error': 'unreachable', 'do': 'retry', 'restart': 'broker'}]}");
+    assert_exit(ctl("run ./suite --out out"), 0);
+    const char *page = rendered("out/suite/report.html");
+    if (page)
+        assert_has(page, "restart</span></div>");
+}
+END_TEST
