@@ -86,21 +86,13 @@ static struct tally tally_of(const struct result *result)
     return tally;
 }
 
-static bool has_blameless_fault(const struct result *result)
-{
-    VEC_EACH (crash, &result->crashes)
-        if (!crash->again && !crash->tolerated && crash->cause != CRASH_PINNED)
-            return true;
-    return result->strays.count > 0;
-}
-
 struct digest digest_of_result(const struct result *result)
 {
     struct digest digest = { .result = result,
                              .suite = result->suite,
                              .retries = result->header.retries > 0,
                              .fail_on_flaky = result->header.fail_on_flaky,
-                             .blameless_fault = has_blameless_fault(result),
+                             .blameless_fault = result_has_blameless_fault(result),
                              .tally = tally_of(result) };
     read_tests(&digest, result->tests.count);
     return digest;

@@ -30,8 +30,8 @@ struct digest {
     const struct suite *suite;
     bool retries; /* whether they were on */
     bool fail_on_flaky;
-    bool narrowed;        /* to less than the settings file selects, other than by a shard */
-    bool blameless_fault; /* an error or a crash made the run red, and no test's verdict shows it */
+    bool narrowed; /* to less than the settings file selects, other than by a shard */
+    bool blameless_fault;
     size_t selected;
     struct tally tally;
     VEC(struct digest_test) tests; /* all that were discovered */

@@ -253,6 +253,8 @@ struct result_totals {
 
 /* The counts and the exit code as things stand, in time linear in the attempts. */
 struct result_totals result_totals(const struct result *result);
+/* Whether an error, a crash or a stall kill makes the run red, whatever the tests' verdicts. */
+bool result_has_blameless_fault(const struct result *result);
 
 /* run_finished as things stand: the exit code, the counts and the wall time up to the latest event. Selecting
  * no test gives 2, unless tests_planned allowed it. */

@@ -69,7 +69,7 @@ static bool truth_is_unknown(const struct result *result, const struct result_to
 }
 
 /* A pinned crash shows in its test's verdict, and a host that lingers after its work has held nothing up. */
-static bool recovered_from_trouble(const struct result *result, const struct result_totals *totals)
+static bool recovered_from_trouble(const struct result *result)
 {
     VEC_EACH (crash, &result->crashes)
         if (crash->cause != CRASH_PINNED)
@@ -77,14 +77,27 @@ static bool recovered_from_trouble(const struct result *result, const struct res
     VEC_EACH (stall, &result->stalls)
         if (stall->killed && stall->place != STALL_IN_EXIT && !is_quarantined(result, stall->test))
             return true;
-    return counting(totals, VERDICT_FLAKY) > 0;
+    return false;
+}
+
+static bool failed_outside_verdicts(const struct result *result)
+{
+    return result->strays.count > 0 || (result->header.fail_on_flaky && recovered_from_trouble(result));
+}
+
+bool result_has_blameless_fault(const struct result *result)
+{
+    VEC_EACH (crash, &result->crashes)
+        if (!crash->again && !crash->tolerated && crash->cause != CRASH_PINNED)
+            return true;
+    return failed_outside_verdicts(result);
 }
 
 static bool has_failed(const struct result *result, const struct result_totals *totals)
 {
-    if (result->strays.count > 0 || result->stop == STOP_MAX_FAILURES)
+    if (failed_outside_verdicts(result) || result->stop == STOP_MAX_FAILURES)
         return true;
-    if (result->header.fail_on_flaky && recovered_from_trouble(result, totals))
+    if (result->header.fail_on_flaky && counting(totals, VERDICT_FLAKY) > 0)
         return true;
     if (!result->header.sweep)
         return counting(totals, VERDICT_FAILED) > 0;

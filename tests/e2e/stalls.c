@@ -47,6 +47,14 @@ TEST(a_kill_fails_the_run_under_fail_on_flaky)
     assert_verdict("A.stuck", "passed");
 }
 
+TEST_EACH(failed_repeats_a_run_only_if_its_kill_made_it_red, 2)
+{
+    sim("suite", "class A\ntest stuck: first 1 hang\n");
+    assert_exit(ctl(KILL "%s", _i ? "--fail-on-flaky" : ""), _i);
+    const struct job *again = assert_exit(ctl("run ./suite --failed --json"), 0);
+    ck_assert_int_eq(count_events(again->out, "test_finished", ""), _i);
+}
+
 TEST(a_second_stall_fails_and_is_not_retried)
 {
     sim("suite", "class A\ntest stuck: hang\ntest b\n");
