@@ -7,6 +7,7 @@
 #include "daemon/engine/shards.h"
 #include "daemon/run/lanes.h"
 #include "daemon/run/samples.h"
+#include "daemon/store/durations.h"
 #include "daemon/suite/select.h"
 #include "proto/clock.h"
 #include "proto/timer.h"

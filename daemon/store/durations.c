@@ -1,4 +1,4 @@
-#include "daemon/store/history.h"
+#include "daemon/store/durations.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -23,6 +23,7 @@ struct sum {
 
 struct reading {
     const struct suite *suite;
+    const char *suite_name, *framework;
     struct map by_name;           /* to the first test of that name */
     struct sum *of_name, *of_uid; /* by test */
 };
@@ -94,32 +95,31 @@ static int read_map(struct reading *reading, const char *path, struct error *err
 }
 
 /* The folder is called SUITE[.FRAMEWORK][.I-of-N]. */
-static enum fit fit_by_name(const char *name, const struct history_key *key)
+static enum fit fit_by_name(const char *name, const struct reading *reading)
 {
-    if (!text_starts(name, key->suite))
+    if (!text_starts(name, reading->suite_name))
         return FIT_UNLABELLED;
-    const char *rest = name + strlen(key->suite);
-    if (key->framework && rest[0] == '.' && text_starts(rest + 1, key->framework))
-        rest += 1 + strlen(key->framework);
+    const char *rest = name + strlen(reading->suite_name);
+    if (reading->framework && rest[0] == '.' && text_starts(rest + 1, reading->framework))
+        rest += 1 + strlen(reading->framework);
     bool is_shard = rest[0] == '.' && isdigit((unsigned char)rest[1]) && strstr(rest, "-of-");
     return !*rest || is_shard ? FIT_EXACT : FIT_UNLABELLED;
 }
 
 /* CI systems rename folders, so the journal beside the file is believed first. */
-static enum fit fit_of(const char *path, const struct history_key *key)
+static enum fit fit_of(const char *path, const struct reading *reading)
 {
     SCOPED(arena_drop) struct arena arena = { 0 };
     AUTO_FREE char *folder = path_folder(path);
     struct run_event header;
     if (!collected_header(arena_printf(&arena, "%s/" JOURNAL_FILE, folder), &arena, &header))
-        return fit_by_name(basename(folder), key);
-    if (strcmp(header.suite, key->suite) != 0)
+        return fit_by_name(basename(folder), reading);
+    if (strcmp(header.suite, reading->suite_name) != 0)
         return FIT_NONE;
-    return text_equal(header.framework, key->framework) ? FIT_EXACT : FIT_OTHER_FRAMEWORK;
+    return text_equal(header.framework, reading->framework) ? FIT_EXACT : FIT_OTHER_FRAMEWORK;
 }
 
-static int read_folder(struct reading *reading, const char *folder, const struct history_key *key,
-                       struct error *err)
+static int read_folder(struct reading *reading, const char *folder, struct error *err)
 {
     SCOPED(arena_drop) struct arena arena = { 0 };
     string_vec paths = { 0 };
@@ -127,7 +127,7 @@ static int read_folder(struct reading *reading, const char *folder, const struct
     enum fit *fits = arena_alloc(&arena, paths.count, sizeof *fits);
     enum fit best = FIT_UNLABELLED;
     for (size_t at = 0; at < paths.count; at++) {
-        fits[at] = fit_of(paths.items[at], key);
+        fits[at] = fit_of(paths.items[at], reading);
         best = MAX(best, fits[at]);
     }
     for (size_t at = 0; at < paths.count && status == 0; at++)
@@ -140,17 +140,18 @@ static int read_folder(struct reading *reading, const char *folder, const struct
 int durations_apply(const char *path, const char *name, const char *framework, struct suite *suite,
                     struct error *err)
 {
-    const struct history_key *key = &(struct history_key){ .suite = name, .framework = framework };
     SCOPED(reading_drop)
     struct reading reading = {
         .suite = suite,
+        .suite_name = name,
+        .framework = framework,
         .of_name = xcalloc(suite->tests.count, sizeof(struct sum)),
         .of_uid = xcalloc(suite->tests.count, sizeof(struct sum)),
     };
     AUTO_FREE uint32_t *namesake = xcalloc(suite->tests.count, sizeof *namesake);
     for (uint32_t id = 0; id < suite->tests.count; id++)
         namesake[id] = map_add(&reading.by_name, suite->tests.items[id].name, id);
-    if ((path_is_folder(path) ? read_folder(&reading, path, key, err) : read_map(&reading, path, err)) < 0)
+    if ((path_is_folder(path) ? read_folder(&reading, path, err) : read_map(&reading, path, err)) < 0)
         return -1;
     int known = 0;
     for (uint32_t id = 0; id < suite->tests.count; id++) {

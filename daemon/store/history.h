@@ -40,9 +40,3 @@ int history_begin(const char *state_folder, const struct history_key *key, const
  * ended before it had selected any is a false start, unless it was of `only_failed` tests. */
 int history_add(const char *state_folder, const struct history_key *key, const struct result *result,
                 bool only_failed, struct error *err);
-
-/* Sets expected_ms from a JSON map of test name or uid to milliseconds, or from an earlier `out` folder,
- * where it looks at every shard of the suite of this name and framework. Returns how many tests it knew.
- * After a failure it has set nothing. */
-int durations_apply(const char *path, const char *name, const char *framework, struct suite *suite,
-                    struct error *err);

@@ -1,7 +1,7 @@
 /* A durations file. */
 #include <math.h>
 
-#include "daemon/store/history.h"
+#include "daemon/store/durations.h"
 #include "tests/fuzz/harness.h"
 
 void fuzz(const char *bytes, size_t length, struct arena *arena)

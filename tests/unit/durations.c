@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "daemon/store/history.h"
+#include "daemon/store/durations.h"
 #include "proto/file.h"
 #include "tests/test.h"
 #include "tests/unit/harness_scratch.h"
